@@ -22,7 +22,8 @@ ROS_PACKAGES = (
 
 EXTRAS = {
     "sim": ["pybullet"],
-    "tools": ["matplotlib", "tqdm", "rosbags>=0.10", "mcap>=1.2"],
+    "plots": ["matplotlib", "tqdm"],
+    "replay": ["rosbags>=0.10", "mcap>=1.2", "zstandard", "plotly>=6", "tqdm"],
     "test": ["pytest>=7", "pytest-xdist", "pytest-timeout", "hypothesis"],
     "lint": ["ruff>=0.17,<0.18", "mypy>=2.5,<2.6", "types-PyYAML"],
     **{
@@ -30,7 +31,8 @@ EXTRAS = {
         for distribution in ("jazzy", "kilted")
     },
 }
-EXTRAS["all"] = EXTRAS["sim"] + EXTRAS["tools"] + EXTRAS["jazzy"]
+EXTRAS["tools"] = EXTRAS["sim"] + EXTRAS["plots"] + EXTRAS["replay"]  # all but ROS itself
+EXTRAS["all"] = EXTRAS["tools"] + EXTRAS["jazzy"]
 
 
 def files(folder, pattern="*.*"):

@@ -1,0 +1,1 @@
+"""Simulated plants, their disturbances and the faults of real hardware, without ROS."""

@@ -1,0 +1,20 @@
+"""Keep a simulation's messages away from real robots."""
+
+import os
+import random
+
+PRIVATE_DOMAINS = range(215, 232)  # valid on Linux, and far from the low numbers that robots use
+
+
+def private_environment() -> dict[str, str]:
+    """Return the variables that keep discovery on this machine, in the user's domain or a new one."""
+    environment = {
+        "ROS_DOMAIN_ID": os.environ.get("ROS_DOMAIN_ID") or str(random.choice(PRIVATE_DOMAINS)),
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    }
+    if os.environ.get("ROS_DISTRO") == "humble":  # later releases warn about this one
+        environment["ROS_LOCALHOST_ONLY"] = "1"
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):  # these reach other machines anyway
+        if name in os.environ:
+            environment[name] = ""
+    return environment
