@@ -1,0 +1,52 @@
+"""Checked conversion of users' numbers to arrays."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from scream_ros.errors import ScreamError
+
+Array: TypeAlias = NDArray[np.float64]
+
+
+def numbers(name: str, value: ArrayLike) -> Array:
+    """Return a finite copy of `value` as floats, of whatever shape it has."""
+    try:
+        array = np.array(value, dtype=float)
+    except (TypeError, ValueError):
+        raise ScreamError(f"{name}: expected numbers, in rows of equal length") from None
+    if not np.isfinite(array).all():
+        raise ScreamError(f"{name}: every entry must be finite")
+    return array
+
+
+def matrix(
+    name: str, value: ArrayLike, shape: tuple[int | None, int | None] = (None, None)
+) -> Array:
+    """Return a finite matrix of `shape`, in which None stands for any size.
+
+    A flat list is read as the one row or column that `shape` leaves room for.
+    """
+    array = given = numbers(name, value)
+    if array.ndim < 2:
+        array = array.reshape((1, array.size) if shape[0] == 1 else (array.size, 1))
+    fits = all(want in (None, got) for want, got in zip(shape, array.shape, strict=False))
+    if array.ndim != 2 or array.size == 0 or not fits:
+        wanted = " x ".join("any" if size is None else str(size) for size in shape)
+        raise ScreamError(f"{name}: expected a {wanted} matrix, got {_describe(given)}")
+    return array
+
+
+def vector(name: str, value: ArrayLike, size: int) -> Array:
+    """Return a finite vector of `size` entries. A bare number fills all of them."""
+    array = numbers(name, value)
+    if array.ndim == 0:
+        return np.full(size, array)
+    if array.size != size or max(array.shape) != size:
+        raise ScreamError(f"{name}: expected {size} values, got {_describe(array)}")
+    return array.reshape(size)
+
+
+def _describe(array: Array) -> str:
+    return " x ".join(map(str, array.shape)) if array.ndim > 1 else f"a list of {array.size}"

@@ -1,0 +1,1 @@
+"""The `scream-ros` command: one module for each subcommand."""

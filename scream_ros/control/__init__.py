@@ -1,0 +1,1 @@
+"""Linear plants, their costs, and the controllers. No ROS."""

@@ -1,0 +1,33 @@
+"""A controller on its own model, driven by given disturbances."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scream_ros.arrays import Array, vector
+from scream_ros.control.controller import Controller
+from scream_ros.control.feedback import delay_taps
+
+
+class ClosedLoop:
+    """Runs x' = A x + B u + w, with the controller's declared delay and its limits."""
+
+    def __init__(self, controller: Controller, x0: ArrayLike | None = None) -> None:
+        self.controller = controller
+        taps = delay_taps(controller.delay, controller.feedback.queued + 1)
+        self._acting = np.kron(taps, controller.system.B)
+        self._sent: Array = np.zeros(self._acting.shape[1])
+        self.x = vector("x0", 0.0 if x0 is None else x0, controller.system.states)
+
+    def advance(self, w: Array, setpoint: Array | None = None) -> tuple[Array, float]:
+        """Take one step; return its command and its cost."""
+        controller = self.controller
+        u = controller.step(self.x, setpoint)
+        cost = controller.cost(self.x if setpoint is None else self.x - setpoint, u)
+        self._sent = np.concatenate((u, self._sent[: -u.size])) if controller.delay else u
+        self.x = controller.system.A.dot(self.x) + self._acting.dot(self._sent) + w
+        return u, cost
+
+    def restart(self, x0: ArrayLike) -> None:
+        """Jump to another state, as after a gap in a record."""
+        self.x = vector("x0", x0, self.x.size)
+        self.controller.gap()

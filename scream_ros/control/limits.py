@@ -1,0 +1,35 @@
+"""What the actuator can do."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scream_ros.arrays import Array, vector
+from scream_ros.errors import ScreamError
+
+
+class Limits:
+    """Bounds on each input's size, and on its change per second. None is no bound."""
+
+    def __init__(
+        self,
+        inputs: int,
+        dt: float,
+        u_max: ArrayLike | None,
+        u_min: ArrayLike | None,
+        du_max: ArrayLike | None,
+    ) -> None:
+        unbounded = np.full(inputs, np.inf)
+        self.upper = unbounded if u_max is None else vector("u_max", u_max, inputs)
+        self.lower = -self.upper if u_min is None else vector("u_min", u_min, inputs)
+        self.change = unbounded if du_max is None else vector("du_max", du_max, inputs) * dt
+        self._rate_limited = du_max is not None
+        if not (self.lower < self.upper).all():
+            raise ScreamError(f"u_max: must be above {'zero' if u_min is None else 'u_min'}")
+        if not (self.change > 0).all():
+            raise ScreamError("du_max: must be above zero")
+
+    def clip(self, u: Array, previous: Array) -> Array:
+        """Return the allowed command nearest to `u`. The bound on size comes first."""
+        if self._rate_limited:
+            u = np.minimum(np.maximum(u, previous - self.change), previous + self.change)
+        return np.minimum(np.maximum(u, self.lower), self.upper)

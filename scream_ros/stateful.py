@@ -1,0 +1,46 @@
+"""Saving and restoring the changing part of an object."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scream_ros.errors import ScreamError
+
+Snapshot = dict[str, NDArray[Any]]
+
+
+class Stateful:
+    """An object whose changing attributes are named in `state`.
+
+    Each is an array of fixed shape, a number, or another `Stateful`. The names, joined by dots,
+    are the keys of stored files: renaming one needs a migration.
+    """
+
+    state: ClassVar[tuple[str, ...]] = ()
+
+    def snapshot(self) -> Snapshot:
+        """Return a copy of the state, from which `restore` continues bit for bit."""
+        return {key: np.array(getattr(owner, name)) for key, owner, name in self._leaves("")}
+
+    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        """Take over a snapshot's state: all of it, or none if any part does not fit."""
+        leaves = list(self._leaves(""))
+        for key, owner, name in leaves:
+            if key not in snapshot or snapshot[key].shape != np.shape(getattr(owner, name)):
+                raise ScreamError(f"learned state: '{key}' does not fit this controller")
+            if not np.isfinite(snapshot[key]).all():
+                raise ScreamError(f"learned state: '{key}' is not finite")
+        for key, owner, name in leaves:
+            value = snapshot[key]
+            setattr(owner, name, np.array(value, order="C") if value.ndim else value.item())
+
+    def _leaves(self, prefix: str) -> Iterator[tuple[str, "Stateful", str]]:
+        for name in self.state:
+            value = getattr(self, name)
+            key = prefix + name.lstrip("_")
+            if isinstance(value, Stateful):
+                yield from value._leaves(key + ".")
+            else:
+                yield key, self, name
