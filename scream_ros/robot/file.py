@@ -1,0 +1,188 @@
+"""Read and write the robot file. Every refusal is one line that names the key."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from scream_ros.control.algorithms import ALGORITHMS
+from scream_ros.control.system import MAX_INPUTS, MAX_STATES
+from scream_ros.errors import ScreamError
+from scream_ros.files import write_atomically
+from scream_ros.robot import sections
+from scream_ros.robot.channels import ANGLES, Channel, dotted, read_channel, read_sources
+from scream_ros.robot.description import Robot
+from scream_ros.robot.document import Settings, blamed_on, flatten, nest, plain, read_document
+from scream_ros.robot.settings import MOST_DELAY, VERSION
+from scream_ros.robot.values import counted, listed
+
+__all__ = ["Robot", "load_robot", "revised", "robot_from_mapping", "write_robot"]
+
+
+def load_robot(path: str | Path, need_model: bool = True) -> Robot:
+    """Read a robot file. Without `need_model`, `model` may be absent, and `cost` is 1 if absent."""
+    path = Path(path).expanduser()
+    with blamed_on(str(path)):
+        return _build(read_document(path), need_model, path.absolute())
+
+
+def robot_from_mapping(
+    document: Mapping[str, Any], need_model: bool = True, path: Path | None = None
+) -> Robot:
+    """The same from a mapping, which may hold arrays. Relative paths start beside `path`."""
+    return _build(plain(document), need_model, path)
+
+
+def revised(document: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A document with settings changed by dotted key. None removes a setting or a section."""
+    new = flatten(plain(changes))
+    dropped = {key for key, value in new.items() if value is None}
+    old = flatten(plain(document))
+    return nest({**{key: old[key] for key in old if key.split(".")[0] not in dropped}, **new})
+
+
+def write_robot(path: str | Path, document: Mapping[str, Any], comment: str = "") -> None:
+    """Write a document atomically, under a comment. One that would not load again is refused."""
+    content = revised({"version": VERSION}, document)
+    robot_from_mapping(content, need_model=False)
+    heading = "".join(f"# {line}\n" for line in comment.splitlines())
+    body = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=1000)
+    write_atomically(Path(path), (heading + body).encode())
+
+
+def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
+    version = document.get("version") if isinstance(document, dict) else None
+    if isinstance(version, (int, float)) and version > VERSION:
+        raise ScreamError(f"version: {version} needs a newer scream_ros; this one reads {VERSION}")
+    settings = Settings(document)
+    settings.get("version")
+    dt = settings.need("dt")
+    sources, names = _read_states(settings)
+    n, m = len(names), _count_inputs(settings)
+    sharing = sections.read_sharing(settings)
+    x0 = settings.get("operating_point.state", np.zeros(n))
+    u0 = settings.get("operating_point.command", np.zeros(m))
+    if need_model:
+        for key in ("model.A", "model.B", "cost.Q", "cost.R"):
+            settings.need(key)
+    Q, R, K = (
+        settings.get("cost.Q", np.eye(n)),
+        settings.get("cost.R", np.eye(m)),
+        settings.get("controller.K"),
+    )
+    u_min, u_max = sections.read_limits(settings, u0, sharing)
+    delay = round(settings.get("delay") / dt, 9)
+    if not delay <= MOST_DELAY:
+        raise ScreamError(
+            f"delay: is in seconds, and at most {MOST_DELAY} dt, {MOST_DELAY * dt:g} s"
+        )
+    algorithm = settings.get("controller.algorithm", "scream").lower()
+    if algorithm not in ALGORITHMS:
+        raise ScreamError(
+            f"controller.algorithm: {algorithm!r} is not one of {', '.join(ALGORITHMS)}"
+        )
+    settings.sizes["switch"] = 1
+    setpoint, effort, enable = (
+        read_channel(settings, section, size) if settings.has(section) else None
+        for section, size in [("setpoint", "state"), ("effort", "actuator"), ("enable", "switch")]
+    )
+    return Robot(
+        dt=dt,
+        delay=delay,
+        sources=sources,
+        names=names,
+        wrap=np.array(_angles(settings, sources, names), dtype=np.intp),
+        noise=settings.get("state.noise", np.zeros(n)),
+        command=_read_command(settings),
+        model=sections.read_model(settings, dt, Q, R, K) if settings.has("model") else None,
+        x0=x0,
+        u0=u0,
+        Q=Q,
+        R=R,
+        K=K,
+        u_min=u_min,
+        u_max=u_max,
+        du_max=settings.get("limits.du_max", np.full(m, math.inf)),
+        algorithm=algorithm,
+        authority=settings.get("controller.authority"),
+        learned_state=sections.read_path(settings, "controller.learned_state", path),
+        save_every=settings.get("controller.save_every"),
+        safety=sections.read_safety(settings, dt, x0, u0, (u_min, u_max)),
+        setpoint=setpoint,
+        effort=effort,
+        enable=enable,
+        enable_inverted=settings.get("enable.inverted"),
+        exploration=sections.read_exploration(settings, path, np.minimum(u_max - u0, u0 - u_min)),
+        sharing=sharing,
+        document=nest(settings.given),
+        path=path,
+    )
+
+
+def _read_states(settings: Settings) -> tuple[tuple[Channel, ...], tuple[str, ...]]:
+    for key in ("cost.Q", "model.A", "state.names"):  # a bare array has as many states as these
+        if key in settings.given:
+            settings.sizes["state"] = len(listed(settings.given[key]))
+    sources = read_sources(settings)
+    paths = [path for source in sources for path in source.fields]
+    if len(paths) > MAX_STATES:
+        raise ScreamError(f"state: at most {MAX_STATES} states are supported, got {len(paths)}")
+    settings.sizes["state"] = len(paths)
+    usual = [path if path and paths.count(path) == 1 else f"x{i}" for i, path in enumerate(paths)]
+    names = list(settings.get("state.names", usual))
+    with blamed_on("state.names"):
+        return sources, tuple(counted(names, "state", settings.sizes, "names"))
+
+
+def _count_inputs(settings: Settings) -> int:
+    given = settings.given
+    witnesses = [
+        given.get(key)
+        for key in ("cost.R", "limits.u_max", "operating_point.command", "exploration.amplitude")
+    ]
+    if not settings.has("sharing"):
+        witnesses.insert(0, given.get("command.fields"))
+    if "model.B" in given:
+        rows = listed(given["model.B"])
+        flat_row = settings.sizes["state"] == 1 and not isinstance(rows[0], list)
+        witnesses.insert(0, rows if flat_row else listed(rows[0]))
+    count = next((len(value) for value in witnesses if isinstance(value, list) and value), 1)
+    if count > MAX_INPUTS:
+        raise ScreamError(f"model.B: at most {MAX_INPUTS} inputs are supported, got {count}")
+    settings.sizes["input"] = count
+    return count
+
+
+def _angles(settings: Settings, sources: tuple[Channel, ...], names: tuple[str, ...]) -> list[int]:
+    paths = [path or "" for source in sources for path in source.fields]
+    angles = {
+        i
+        for i, path in enumerate(paths)
+        if path.rpartition(".")[2] in ANGLES
+        and path.split(".")[-2:-1] in (["orientation"], ["rotation"], ["quaternion"])
+    }
+    for name in settings.get("state.wrap", ()):
+        found = {
+            i
+            for i, path in enumerate(paths)
+            if name in (names[i], path) or path == f"{name}.position"
+        }
+        if not found:
+            raise ScreamError(f"state.wrap: {name!r} is not one of {', '.join(names)}")
+        angles |= found
+    return sorted(angles)
+
+
+def _read_command(settings: Settings) -> Channel:
+    command = read_channel(settings, "command", "actuator", "commands")
+    constants = settings.get("command.constants", {})
+    with blamed_on("command.constants"):
+        if not isinstance(constants, dict):
+            raise ScreamError("expected `path: value` lines")
+        return replace(command, constants={dotted(path): constants[path] for path in constants})
