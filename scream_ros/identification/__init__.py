@@ -1,0 +1,1 @@
+"""From no model to a validated one: exploration, estimators, validation and URDF."""

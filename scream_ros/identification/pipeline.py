@@ -1,0 +1,112 @@
+"""From a log to a verdict: check the excitation, fit most of it, validate on the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scream_ros.arrays import Array
+from scream_ros.control.costs import QuadraticCost, design_cost
+from scream_ros.errors import ScreamError
+from scream_ros.identification.estimator import Estimate, estimate
+from scream_ros.identification.excitation import Excitation, excitation
+from scream_ros.identification.model import Model, to_model
+from scream_ros.identification.regression import Regression
+from scream_ros.identification.segments import Segment, between, length, longest_delay, spread
+from scream_ros.identification.validation import Validation, validate
+
+MAX_STATES = 32
+MAX_INPUTS = 16
+MAX_SAMPLES = 4_000_000
+HELD_BACK = 0.2
+SHORTEST_RUN = 40  # samples
+
+
+@dataclass(frozen=True)
+class Identification:
+    """`model` is None if nothing could be fitted. Use it only if `accepted`."""
+
+    accepted: bool
+    message: str
+    excitation: Excitation | None = None
+    model: Model | None = None
+    validation: Validation | None = None
+    estimate: Estimate | None = None
+
+
+def identify(
+    segments: Sequence[Segment], dt: float, Q: ArrayLike | None = None, R: ArrayLike | None = None
+) -> Identification:
+    """Find a model, and judge it for the cost Q, R (by default, `neutral_cost`).
+
+    Poor data give a verdict that says what to change. Only bad arguments raise ScreamError.
+    """
+    if not length(segments):
+        return Identification(False, "the log holds no samples")
+    x, u = (np.vstack(parts) for parts in zip(*segments, strict=True))
+    n, m = x.shape[1], u.shape[1]
+    check_size(n, m, len(x))
+    if not (np.isfinite(x).all() and np.isfinite(u).all()):
+        raise ScreamError("segments: every sample must be finite; end a segment at a bad one")
+    cost = neutral_cost(x, u) if Q is None or R is None else design_cost(Q, R, n, m)
+
+    excited = excitation(segments, dt)
+    if not excited.sufficient:
+        return Identification(False, excited.reason, excited)
+    still = np.ptp(x, axis=0) == 0
+    if still.any():
+        message = f"state {still.argmax() + 1} never changes; check its sensor, or leave it out"
+        return Identification(False, message, excited)
+    fitted, held = _split(segments, u)
+    reach = longest_delay(fitted, dt)
+    if (
+        not (fitted and held)
+        or Regression(fitted, reach).samples < 10 * (n + m)
+        or max(len(x) for x, _ in held) < 1.5 * reach + SHORTEST_RUN
+    ):
+        message = (
+            f"too few samples in a row to fit and validate a model ({len(x)} in {len(segments)} "
+            f"runs, where {fewest_samples(n, m)} in one will do); record for longer, without gaps"
+        )
+        return Identification(False, message, excited)
+
+    found = estimate(fitted, dt)
+    checked = validate(found, fitted, held, dt, cost.Q, cost.R)
+    message = checked.fault or (
+        f"model accepted: delay {found.delay:g} steps, closed-loop response within "
+        f"{max(checked.uncertainty, 0.01):.0%}"
+    )
+    model = to_model(found, fitted, dt)
+    return Identification(not checked.fault, message, excited, model, checked, found)
+
+
+def neutral_cost(x: Array, u: Array) -> QuadraticCost:
+    """The cost under which each state and each command of a log counts the same."""
+    return QuadraticCost(spread(x) ** -2, spread(u) ** -2)
+
+
+def fewest_samples(states: int, inputs: int) -> int:
+    """A length of log that can always be fitted and validated, if not always well enough."""
+    return max(600, 20 * (states + inputs))
+
+
+def check_size(states: int, inputs: int, samples: int) -> None:
+    """Refuse a job beyond the limits, before any work is done."""
+    if states > MAX_STATES or inputs > MAX_INPUTS:
+        raise ScreamError(
+            f"identification takes up to {MAX_STATES} states and {MAX_INPUTS} inputs, "
+            f"not {states} and {inputs}"
+        )
+    if samples > MAX_SAMPLES:
+        raise ScreamError(f"identification takes up to {MAX_SAMPLES} samples, not {samples}")
+
+
+def _split(segments: Sequence[Segment], u: Array) -> list[list[Segment]]:
+    """The parts to fit and to hold back, without the idle time that a log begins and ends with."""
+    active = np.flatnonzero(np.diff(u, axis=0).any(axis=1))
+    margin = max((active[-1] - active[0]) // 10, 100)
+    start, stop = max(active[0] - margin, 0), min(active[-1] + margin, len(u))
+    cut = round(stop - HELD_BACK * (stop - start))
+    parts = between(segments, start, cut), between(segments, cut, stop)
+    return [[(x, u) for x, u in part if len(x) >= SHORTEST_RUN] for part in parts]

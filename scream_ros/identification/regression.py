@@ -1,0 +1,57 @@
+"""A log arranged as the regression x_{t+1} - x_t = Θ [x_t, u_{t-lag}, ...], free of units."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from scream_ros.arrays import Array
+from scream_ros.identification.segments import Segment, length, pieces, spread
+from scream_ros.identification.whitening import POLES, settled_bank
+
+ORDERS = (2, 4, 7, 11, len(POLES))
+WARM_UP = len(POLES) + 1  # samples of each run that only settle the filters
+
+
+class Regression:
+    """Every choice of lags up to `reach` gets the same rows, so that their likelihoods compare."""
+
+    def __init__(self, segments: Sequence[Segment], reach: int) -> None:
+        self.reach = reach
+        self.segments = list(pieces(segments, reach + WARM_UP + 1))
+        self.samples = length(self.segments) - len(self.segments) * (reach + WARM_UP + 1)
+        self.states, self.inputs = (part.shape[1] for part in segments[0])
+
+    def unknowns(self, order: int) -> int:
+        """How many numbers a bank of this order fits for each state, its starts included."""
+        return order * (self.states + len(self.segments))
+
+    @property
+    def orders(self) -> list[int]:
+        """The banks worth trying: those that leave ten samples for each unknown."""
+        return [1] + [order for order in ORDERS if 10 * self.unknowns(order) <= self.samples]
+
+    def rows(self, lags: Sequence[int]) -> Iterator[Array]:
+        """Each run as the columns [x_{t+1} - x_t, x_t, u_{t-lag} for each lag]."""
+        start = self.reach
+        for x, u in self.segments:
+            commands = [u[start - lag : len(u) - 1 - lag] for lag in lags]
+            yield np.hstack([np.diff(x[start:], axis=0), x[start:-1], *commands])
+
+    def gram(self, lags: Sequence[int], order: int) -> tuple[Array, Array]:
+        """The Gram matrix that `likelihood` takes, and what turns its Θ into the log's units."""
+        rows = np.vstack(list(self.rows(lags)))
+        centre, scale = rows.mean(axis=0), spread(rows)
+        shape = (order + 1, len(scale))
+        gram = np.zeros((shape[0] * shape[1],) * 2)
+        for run in self.rows(lags):
+            bank = settled_bank((run - centre) / scale, order)
+            gram += bank.T @ bank
+        units = scale[: self.states, None] / scale[self.states :]
+        return gram.reshape(shape + shape) / self.samples, units
+
+
+def plain_fit(gram: Array, states: int) -> Array:
+    """Θ by ordinary least squares."""
+    moments = gram[0, :, 0]
+    theta: Array = np.linalg.lstsq(moments[states:, states:], moments[states:, :states], 1e-12)[0]
+    return theta.T
