@@ -1,7 +1,6 @@
 """Global costs: a norm of the accumulated loads, and the best fixed split under it."""
 
 import math
-from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +16,7 @@ def check_norm(norm: float | str) -> float:
     """Return the d of an L_d norm, given as a number or as "makespan"."""
     if norm == "makespan":
         return MAKESPAN
-    if not (isinstance(norm, Real) and float(norm) >= 1):
+    if not (isinstance(norm, int | float | np.number) and norm >= 1):
         raise ScreamError(f'norm: expected "makespan" or a number of at least 1, got {norm!r}')
     return float(norm)
 

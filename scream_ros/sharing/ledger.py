@@ -1,7 +1,6 @@
 """The book-keeping that every way of sharing load has in common."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +21,7 @@ class Sharer(ABC):
 
     def __init__(self, n: int, *, norm: float | str = MAKESPAN) -> None:
         """Share among `n` alternatives, at the cost ‖X‖_norm."""
-        if not (isinstance(n, Integral) and n >= 1):
+        if not (isinstance(n, int | np.integer) and n >= 1):
             raise ScreamError(f"n: expected a whole number of alternatives, at least 1, got {n!r}")
         self.n = int(n)
         self.norm = check_norm(norm)

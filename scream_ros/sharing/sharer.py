@@ -5,7 +5,6 @@ It is reconstructed from summaries of that paper, so its regret is measured, not
 
 import math
 from collections.abc import Mapping
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,8 +58,8 @@ class LoadSharer(Sharer):
             means: The mean loads, if known. Otherwise running means stand in.
         """
         super().__init__(n, norm=norm)
-        if not (horizon is None or (isinstance(horizon, Integral) and horizon >= 1)):
-            raise ScreamError(f"horizon: expected a whole number, at least 1, got {horizon!r}")
+        if not (horizon is None or 1 <= horizon < math.inf):
+            raise ScreamError(f"horizon: expected at least 1 step, got {horizon!r}")
         self.horizon = horizon
         self.means = None if means is None else check_loads("means", means, n)
         self._plan()
@@ -82,7 +81,7 @@ class LoadSharer(Sharer):
             "totals": self.totals.copy(),
             "shares": self.split(),
             "surprising": self._surprising.copy(),
-            "steps": np.array([self.steps, self._phase_end], dtype=float),
+            "steps": np.array([self.steps, self._phase_end], dtype=np.float64),
         }
 
     def restore(self, snapshot: Mapping[str, ArrayLike]) -> None:
@@ -99,19 +98,17 @@ class LoadSharer(Sharer):
 
     def _plan(self) -> None:
         means = self.totals / max(self.steps, 1) if self.means is None else self.means
-        length = self._phase_length()
-        self._shares = balancing_split(self.accumulated, means, length, self.norm)
-        self._phase_end = self.steps + length
-        self._surprising = self.totals + SURPRISE * length * means
-
-    def _phase_length(self) -> int:
         if self.horizon is not None and self.steps < self.horizon:
-            length = (self.horizon - self.steps) / 2
+            ahead, held = (self.horizon - self.steps) / 2, 1.0
         else:
-            # Phases of n steps leave an imbalance of about √n, and their corrections add
-            # noise of about √(t/n): n = √t balances the two. A smooth norm hardly feels
-            # an imbalance, so there the phases can be longer.
-            length = max(math.sqrt(self.steps), self.steps / (2 * self.norm))
+            # Aiming n steps ahead leaves an imbalance of about √n, and the corrections add
+            # noise of about √(t/n): n = √t balances the two. A smooth norm hardly feels an
+            # imbalance, so it can aim further. As any step may be the last, the aim is renewed
+            # well before it is reached.
+            ahead, held = max(math.sqrt(self.steps), self.steps / (2 * self.norm)), 1 / 8
         if self.means is None:
-            length = min(length, self.steps)
-        return max(1, math.ceil(length))
+            ahead = min(ahead, self.steps)
+        length = max(1, math.ceil(ahead))
+        self._shares = balancing_split(self.accumulated, means, length, self.norm)
+        self._phase_end = self.steps + math.ceil(held * length)
+        self._surprising = self.totals + SURPRISE * length * means
