@@ -1,0 +1,1 @@
+"""Reading and writing bags. Files are streamed in the order they were written."""

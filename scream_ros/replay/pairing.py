@@ -1,0 +1,156 @@
+"""From timed states and commands to rows (x, u) that are `dt` apart, split at gaps and jumps."""
+
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from scream_ros.arrays import Array
+from scream_ros.errors import ScreamError
+from scream_ros.replay.clocks import Stream, command_times, usual_period, without_jumps
+
+MOST_VALUES = 100_000_000  # rows × (states + inputs)
+LONGEST_BRIDGE = 10  # steps
+
+
+@dataclass(frozen=True)
+class Log:
+    """u[t] is the command sent in answer to x[t], or the mean of those in force until x[t+1]."""
+
+    dt: float
+    time: Array  # seconds from the first row; stretches between jumps are laid end to end
+    arrival: Array  # the log time of each row
+    x: Array
+    u: Array
+    segments: list[slice]  # the stretches in which each row follows the last
+    runs: list[slice]  # segments joined wherever only a few samples were lost
+    notes: list[str] = field(default_factory=list)  # what was dropped or assumed, and why
+    setpoint: Array | None = None
+    effort: Array | None = None  # measured over the period that follows each row
+
+    def pairs(self) -> list[tuple[Array, Array]]:
+        """The states and commands of each segment."""
+        return [(self.x[rows], self.u[rows]) for rows in self.segments]
+
+
+def pair(
+    states: Stream, commands: Stream, dt: float, angles: ArrayLike = (), partial: bool = False
+) -> Log:
+    """Pair each state with its command.
+
+    `angles` are the columns that wrap at ±π. Rows that are not finite are dropped, unless
+    `partial` lets the states have unknown entries.
+    """
+    notes: list[str] = []
+    states = _advancing(states if partial else _finite(states, "state", notes), notes)
+    commands = _finite(commands, "command", notes)
+    assert states.stamp is not None
+    clock, jumps = without_jumps(states.stamp, states.arrival)
+    sent = command_times(commands, states, clock, jumps)
+    period = usual_period(clock)
+    gaps = np.setdiff1d(_gaps(clock, period, dt), jumps)
+    turned = np.abs(np.diff(states.values[:, np.array(angles, np.intp)], axis=0)) > np.pi
+    turns = np.flatnonzero(turned.any(axis=1)) + 1
+    first = int(np.searchsorted(clock, sent[0] - 1e-4 * dt))
+    width = states.values.shape[1] + commands.values.shape[1]
+    if not len(clock) * period / dt * width < MOST_VALUES:
+        raise ScreamError(f"at dt = {dt:g} s the log has over {MOST_VALUES:,} values: use a part")
+
+    edges = np.unique(np.concatenate([[first, len(clock)], jumps, gaps, turns]))
+    edges = edges[edges >= first]
+    as_they_are = abs(period / dt - 1) < 0.03
+    pieces = [
+        clock[start:stop] if as_they_are else _grid(clock[start], clock[stop - 1], sent, dt)
+        for start, stop in pairwise(edges)
+    ]
+    pieces = [piece for piece in pieces if len(piece) > 1]
+    if not pieces:
+        raise ScreamError(f"the log has no two states {dt:g} s apart with a command in force")
+    time = np.concatenate(pieces)
+    starts = np.cumsum([0, *map(len, pieces)])
+    until = np.append(time[1:], 0)
+    until[starts[1:] - 1] = time[starts[1:] - 1] + dt
+    u = _mean_in_force(sent, commands.values, time, until)
+    x = np.empty((len(time), states.values.shape[1]))
+    for column, values in zip(x.T, states.values.T):
+        column[:] = np.interp(time, clock, values)
+
+    inner = starts[1:-1]
+    apart = time[inner] - time[inner - 1] > LONGEST_BRIDGE * dt
+    apart |= np.diff(np.searchsorted(clock[jumps], time[starts[:-1]], "right")) > 0
+    lost = (clock[gaps] - clock[gaps - 1] - period).sum()
+    held = clock[-1] - sent[-1]
+    remarks = [
+        (first, f"{first} states before the first command were dropped."),
+        (gaps.size, f"Gaps in the states: {gaps.size}, {lost:.3g} s in all. No step spans one."),
+        (jumps.size, f"Jumps in the states' time: {jumps.size}. No step spans one."),
+        (turns.size, f"Passages of an angle through ±π: {turns.size}. No step spans one."),
+        (not as_they_are, f"States at {1 / period:.4g} Hz were resampled to {1 / dt:.4g} Hz."),
+        (period > 1.5 * dt, "The states are slower than dt, so most rows are interpolated."),
+        (held > max(1, 10 * dt), f"The last command is taken to hold for the last {held:.3g} s."),
+    ]
+    notes += [text for applies, text in remarks if applies]
+    arrival = np.interp(time, clock, states.arrival)
+    runs = _slices([0, *inner[apart], len(time)])
+    return Log(dt, time - time[0], arrival, x, u, _slices(starts), runs, notes)
+
+
+def _finite(stream: Stream, what: str, notes: list[str]) -> Stream:
+    finite = (np.abs(stream.values) < 1e30).all(axis=1) & np.isfinite(stream.arrival)
+    if not finite.any():
+        raise ScreamError(f"the log has no {what} whose values are all finite")
+    if not finite.all():
+        notes.append(f"{(~finite).sum()} {what}s were dropped because they are not finite.")
+    stream = stream.where(finite)
+    return replace(stream, arrival=without_jumps(stream.arrival)[0])
+
+
+def _advancing(states: Stream, notes: list[str]) -> Stream:
+    """The states with a usable time in `stamp`, each time once."""
+    stamp = states.stamp
+    if stamp is None or not np.count_nonzero(np.diff(stamp) > 0) > 0.4 * len(stamp):
+        if stamp is not None:
+            notes.append("The states have no stamps that advance, so log times are used.")
+        stamp = states.arrival
+    new = np.append(True, np.diff(stamp) != 0)
+    if new.sum() < 3:
+        raise ScreamError("the log has fewer than three usable states")
+    if not new.all():
+        notes.append(f"{(~new).sum()} states were dropped because they repeat a time.")
+    return replace(states, stamp=stamp).where(new)
+
+
+def _gaps(clock: Array, period: float, dt: float) -> NDArray[np.intp]:
+    """The rows that follow lost samples. A late sample that its neighbours make up for is none."""
+    rows = np.flatnonzero(np.diff(clock) > max(1.5 * period, 0.75 * dt)) + 1
+    before, after = np.maximum(rows - 3, 0), np.minimum(rows + 2, len(clock) - 1)
+    return rows[clock[after] - clock[before] > (after - before + 0.5) * period]
+
+
+def _grid(start: float, end: float, sent: Array, dt: float) -> Array:
+    """Times `dt` apart, from a command if one is near, so as to keep in step with them."""
+    following = sent[min(np.searchsorted(sent, start), len(sent) - 1)]
+    start = following if start <= following < start + dt else start
+    return np.minimum(start + dt * np.arange((end - start) / dt + 1e-3), end)
+
+
+def _mean_in_force(sent: Array, values: Array, start: Array, end: Array) -> Array:
+    """The mean over each interval of commands that hold until the next."""
+    margin = 1e-3 * (end - start)
+    first = np.maximum(np.searchsorted(sent, start + margin) - 1, 0)
+    last = np.maximum(np.searchsorted(sent, end - margin) - 1, 0)
+    u = values[first]
+    mixed = first != last
+    if mixed.any():
+        first, last, start, end = first[mixed], last[mixed], start[mixed, None], end[mixed, None]
+        area = np.cumsum(np.vstack([0 * values[0], values[:-1] * np.diff(sent)[:, None]]), axis=0)
+        until_end = area[last] + values[last] * (end - sent[last, None])
+        until_start = area[first] + values[first] * (start - sent[first, None])
+        u[mixed] = (until_end - until_start) / (end - start)
+    return u
+
+
+def _slices(edges: ArrayLike) -> list[slice]:
+    bounds = np.asarray(edges).tolist()
+    return list(map(slice, bounds, bounds[1:]))
