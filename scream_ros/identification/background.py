@@ -9,21 +9,18 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
 
-from scream_ros.arrays import Array
 from scream_ros.identification.pipeline import Identification, identify
-from scream_ros.identification.segments import Segment
 
 
 class BackgroundFit:
-    """Starts at once. `result` is None until the verdict is in; a crash is a rejection."""
+    """Starts `identify(*arguments)`. `result` is None until the verdict is in; a crash is a rejection."""
 
-    def __init__(self, segments: Sequence[Segment], dt: float, Q: Array, R: Array) -> None:
+    def __init__(self, *arguments: object) -> None:
         self.result: Identification | None = None
         self._child: subprocess.Popen[bytes] | None = None
         self._cancelled = False
-        self._thread = threading.Thread(target=self._run, args=(segments, dt, Q, R), daemon=True)
+        self._thread = threading.Thread(target=self._run, args=arguments, daemon=True)
         self._thread.start()
 
     def close(self) -> None:

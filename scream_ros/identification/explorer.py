@@ -129,10 +129,10 @@ class Explorer:
             self._states[self._step], self._commands[self._step] = self._x, self._u
         self._step += 1
         if self._step == self.steps and self._background:
-            self._fit = BackgroundFit(self.segments(), self.dt, self.cost.Q, self.cost.R)
+            self._fit = BackgroundFit(self.segments(), self.dt, self.cost.Q, self.cost.R, self.K)
         if self.result is None and self._step >= self.steps + round(SETTLE / self.dt):
             if self._fit is None:
-                self.result = identify(self.segments(), self.dt, self.cost.Q, self.cost.R)
+                self.result = identify(self.segments(), self.dt, self.cost.Q, self.cost.R, self.K)
             else:
                 self.result = self._fit.result
 

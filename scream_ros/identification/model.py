@@ -22,6 +22,7 @@ class Model:
     delay: float
     x0: Array
     u0: Array
+    K: Array | None = None  # the gain to run it with; None for its own LQR gain
 
 
 def to_model(found: Estimate, segments: Sequence[Segment], dt: float) -> Model:

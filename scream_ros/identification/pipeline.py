@@ -1,7 +1,7 @@
 """From a log to a verdict: check the excitation, fit most of it, validate on the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,10 +36,15 @@ class Identification:
 
 
 def identify(
-    segments: Sequence[Segment], dt: float, Q: ArrayLike | None = None, R: ArrayLike | None = None
+    segments: Sequence[Segment],
+    dt: float,
+    Q: ArrayLike | None = None,
+    R: ArrayLike | None = None,
+    K: Array | None = None,
 ) -> Identification:
     """Find a model, and judge it for the cost Q, R (by default, `neutral_cost`).
 
+    `K` is the gain that held the plant during the log, if it is on hand to fall back on.
     Poor data give a verdict that says what to change. Only bad arguments raise ScreamError.
     """
     if not length(segments):
@@ -72,12 +77,13 @@ def identify(
         return Identification(False, message, excited)
 
     found = estimate(fitted, dt)
-    checked = validate(found, fitted, held, dt, cost.Q, cost.R)
+    checked = validate(found, fitted, held, dt, cost, K)
     message = checked.fault or (
-        f"model accepted: delay {found.delay:g} steps, closed-loop response within "
+        f"model accepted: delay {found.delay:g} steps, closed-loop response uncertain by "
         f"{max(checked.uncertainty, 0.01):.0%}"
+        + ("" if checked.K is None else "; keeping the given gain, as a new one is not yet as safe")
     )
-    model = to_model(found, fitted, dt)
+    model = replace(to_model(found, fitted, dt), K=checked.K)
     return Identification(not checked.fault, message, excited, model, checked, found)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.control.lqr import spectral_radius
 
-LONGEST = 1000  # steps
+SHORTEST, LONGEST = 500, 2000  # steps: enough for a slow instability to show
 
 
 def impulse_response(A: Array, B: Array, K: Array, steps: int) -> Array:
@@ -24,7 +24,7 @@ class Yardstick:
     def __init__(self, A: Array, B: Array, K: Array, Q: Array, R: Array) -> None:
         radius = spectral_radius(A - B @ K)
         settling = np.log(0.01) / np.log(np.clip(radius, 0.5, 1 - 1e-9))
-        self.K, self.steps = K, int(min(settling, LONGEST))
+        self.K, self.steps = K, int(np.clip(settling, SHORTEST, LONGEST))
         self.weight = Q + K.T @ R @ K
         self.response = impulse_response(A, B, K, self.steps)
 

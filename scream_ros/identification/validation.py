@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.control.lqr import lqr
+from scream_ros.control.costs import QuadraticCost
+from scream_ros.control.lqr import lqr, spectral_radius
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.identification.estimator import Estimate
@@ -27,13 +28,38 @@ class Validation:
     prediction: Prediction  # of the held-back data
     unexplained: float  # see `unexplained_response`
     uncertainty: float  # see `uncertainty`
+    K: Array | None  # the gain that was judged; None for the model's LQR gain
     fault: str
 
 
-def uncertainty(found: Estimate, yardstick: Yardstick) -> float:
-    """The error of the closed-loop impulse response that nine in ten plausible plants stay under."""
-    errors = np.sort(yardstick.error(*found.matrices(found.draws)))
-    return float(errors[len(errors) * 9 // 10])
+def uncertainty(found: Estimate, K: Array, cost: QuadraticCost, widen: float = 1.0) -> float:
+    """The error of the closed-loop impulse response that three in four plausible plants stay under.
+
+    It is infinite if K does not even hold the estimate. `widen` scales the plants' scatter.
+    """
+    A, B = found.matrices()
+    if not spectral_radius(A - B @ K) < 1:
+        return np.inf
+    plants = found.matrices(found.theta + widen * (found.draws - found.theta))
+    errors = np.sort(Yardstick(A, B, K, cost.Q, cost.R).error(*plants))
+    return float(errors[len(errors) * 3 // 4])
+
+
+def _choose_gain(
+    found: Estimate, dt: float, cost: QuadraticCost, proven: Array | None
+) -> tuple[Array | None, float]:
+    """The gain to run with (None for the model's LQR gain), and the uncertainty under it.
+
+    A gain that has held the real plant gives way only to one that would hold it even if the
+    estimate were far worse than it seems.
+    """
+    try:
+        K = lqr(LinearSystem(*found.matrices(), dt), cost.Q, cost.R)[0]
+    except ScreamError:
+        return None, np.nan
+    if proven is None or uncertainty(found, K, cost, widen=3) <= 2 * MOST_UNCERTAINTY:
+        return None, uncertainty(found, K, cost)
+    return proven, uncertainty(found, proven, cost)
 
 
 def validate(
@@ -41,18 +67,15 @@ def validate(
     fitted: Sequence[Segment],
     held: Sequence[Segment],
     dt: float,
-    Q: Array,
-    R: Array,
+    cost: QuadraticCost,
+    proven: Array | None,
 ) -> Validation:
-    """Judge an estimate made from `fitted`, under the LQR gain that it would be run with."""
-    A, B = found.matrices()
+    """Judge an estimate made from `fitted`, and the gain that it would be run with."""
+    _, B = found.matrices()
     room = min(max(len(x) for x, _ in part) for part in (fitted, held)) // 5
     on_fitted, prediction = predict(found, fitted, held, min(max(10, round(0.1 / dt)), 100, room))
     unexplained = unexplained_response(found, held)
-    try:
-        doubt = uncertainty(found, Yardstick(A, B, lqr(LinearSystem(A, B, dt), Q, R)[0], Q, R))
-    except ScreamError:
-        doubt = np.nan
+    K, doubt = _choose_gain(found, dt, cost, proven)
     effect = np.abs(B) / (found.matrices(found.draws)[1].std(axis=0) + 1e-300)
     poor = ~(prediction.fit(prediction.forecast) >= LEAST_FIT)
     worse = ~(prediction.typical_error() <= 3 * on_fitted.typical_error())
@@ -86,4 +109,4 @@ def validate(
             f"state {np.argmax(poor & worse) + 1} is predicted far worse on the held-back data than "
             "on the rest: the plant or its disturbance changed; repeat under steady conditions"
         )
-    return Validation(prediction, unexplained, doubt, fault)
+    return Validation(prediction, unexplained, doubt, K, fault)
