@@ -26,13 +26,13 @@ WHOLE = (0.0, math.inf)
 
 
 def read_log(
-    path: Path | str, robot: Robot, namespace: str = "", span: tuple[float, float] = WHOLE
+    bag: Bag | Path | str, robot: Robot, namespace: str = "", span: tuple[float, float] = WHOLE
 ) -> Log:
     """Return the bag's states and commands as distances from the operating point.
 
     `span` limits the states to those logged between two times, in seconds from the first message.
     """
-    bag = Bag(path)
+    bag = bag if isinstance(bag, Bag) else Bag(bag)
     states, commands, notes = _collect(bag, robot, namespace, span)
     n, layout = robot.states, Layout(robot)
     x = states.values[:, :n]
@@ -117,7 +117,7 @@ def _roles(
     notes = []
     for role, channel in channels.items():
         try:
-            topic = bag.find(channel.topic.replace("~", "controller"), namespace)
+            topic = bag.find(channel.topic, namespace)
         except ScreamError:
             if isinstance(role, int) or role == "command":
                 raise

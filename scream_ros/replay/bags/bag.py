@@ -66,6 +66,7 @@ class Bag:
 
     def find(self, name: str, namespace: str = "") -> Topic:
         """The topic that a robot file means by `name`, in the only namespace that has it."""
+        name = name.removeprefix("~/")  # a private name is found under any node
         filled = {"/" + t.name.lstrip("/"): t for t in self.topics.values() if t.count}
         full = name if name.startswith("/") else "/" + f"{namespace.strip('/')}/{name}".lstrip("/")
         if full in filled:

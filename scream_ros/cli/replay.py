@@ -1,0 +1,80 @@
+"""Work out from a bag what Scream.Control and its peers would have cost on the same run."""
+
+import argparse
+import math
+from pathlib import Path
+
+from scream_ros.errors import ScreamError
+from scream_ros.files import refuse_overwrite
+from scream_ros.replay.bags.bag import Bag
+from scream_ros.replay.log import read_log
+from scream_ros.replay.results import FILES, replay
+from scream_ros.replay.verdict import table, verdict
+from scream_ros.replay.verify import TOLERANCE, recorded_robot, verify
+from scream_ros.robot.description import Robot
+from scream_ros.robot.file import load_robot
+from scream_ros.robot.learned import save_learned
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("bag", type=Path, help="a rosbag2 folder, or an .mcap, .db3 or .bag file")
+    add(
+        "--config", type=Path, metavar="FILE", help="the robot file; the node's recordings hold one"
+    )
+    add("--out", type=Path, metavar="DIR", help=f"where to write {', '.join(FILES)}")
+    add("--force", action="store_true", help="replace earlier results")
+    add("--namespace", default="", help="the robot's namespace, if the bag has several")
+    add("--start", type=float, default=0.0, metavar="S", help="skip the first S seconds")
+    add("--end", type=float, default=math.inf, metavar="S", help="stop S seconds into the bag")
+    add("--save-state", type=Path, metavar="FILE", help="save what was learned, for the robot")
+    add("--verify", action="store_true", help="check that a node's recording repeats exactly")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.out is None and (args.save_state or not args.verify):
+        raise ScreamError("--out: is missing; name a folder for the report")
+    if not 0 <= args.start < args.end:
+        raise ScreamError("--start: must be at least 0, and less than --end")
+    results = [args.out / name for name in FILES] if args.out else []
+    refuse_overwrite(results + ([args.save_state] if args.save_state else []), args.force)
+    robot = load_robot(args.config, need_model=False) if args.config else None
+    bag = Bag(args.bag)
+    robot = robot or recorded_robot(bag)
+    if robot is None:
+        raise ScreamError("--config: is missing; scream-ros inspect BAG --out FILE starts one")
+    if args.verify:
+        _verify(bag, robot)
+    if args.out:
+        _replay(bag, robot, args)
+
+
+def _verify(bag: Bag, robot: Robot) -> None:
+    result = verify(bag, robot)
+    print(*bag.notes, sep="\n", end="\n" * bool(bag.notes))
+    if result.first_mismatch:
+        raise ScreamError(
+            f"the commands differ from step {result.first_mismatch} of {result.steps} on, by up to "
+            f"{result.largest:.3g}: was it recorded with another robot file or release?"
+        )
+    print(f"All {result.steps} commands repeat within {TOLERANCE:g}.", end=" ")
+    print(f"The largest difference is {result.largest:.3g}.")
+
+
+def _replay(bag: Bag, robot: Robot, args: argparse.Namespace) -> None:
+    for channel in (*robot.sources, robot.command):  # a missing topic is the first thing to mend
+        bag.find(channel.topic, args.namespace)
+    robot.make_controller("lqr")  # and a missing model the second, before any long reading
+    log = read_log(bag, robot, args.namespace, (args.start, args.end))
+    summary, controller = replay(log, robot, args.out, bag.path.resolve().name)
+    print(*verdict(summary), "", sep="\n")
+    rows = table(summary)
+    width = max(len(title) for title, *_ in rows)
+    for title, *figures in rows:
+        print(title.ljust(width), *(figure.rjust(11) for figure in figures))
+    print("", *summary["notes"], f"Report: {args.out / FILES[0]}", sep="\n")
+    if args.save_state:
+        if summary["model_check"] == "contradicted" or summary["falls"][robot.algorithm]:
+            raise ScreamError(f"{args.save_state} was not written: what was learned is unsound")
+        save_learned(args.save_state, robot, controller, robot.algorithm)
+        print(f"Learned state: {args.save_state}. Name it as controller.learned_state to use it.")

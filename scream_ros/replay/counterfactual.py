@@ -1,0 +1,88 @@
+"""Controllers run in closed loop on a log's disturbances."""
+
+import multiprocessing
+import signal
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+
+from scream_ros.control.closed_loop import ClosedLoop
+from scream_ros.control.system import LinearSystem
+from scream_ros.replay.course import Block, Clairvoyant, Course, Trace
+from scream_ros.robot.description import Robot
+
+PEERS = ("lqr", "integral", "observer")
+WORTH_A_PROCESS = 50_000  # steps
+STATUSES = 2000  # how often the learners' weights are noted over the whole log
+
+
+class Rider:
+    """One of the robot's controllers, with its limits and delay, starting from knowing nothing."""
+
+    def __init__(self, robot: Robot, algorithm: str, plant: LinearSystem | None = None) -> None:
+        self.controller = robot.make_controller(algorithm)
+        self._loop = ClosedLoop(self.controller, **({"plant": plant} if plant else {}))
+
+    def run(self, block: Block, status_every: int = 0) -> Trace:
+        """Carry on through a block. If the robot is lost, it is put back on its recorded state."""
+        loop, controller = self._loop, self.controller
+        x, cost = np.empty_like(block.w), np.empty(len(block.w))
+        u = np.empty((len(x), controller.system.inputs))
+        falls, fallen, statuses = 0, False, []
+        for t, w in enumerate(block.w):
+            if fallen or t in block.restarts:
+                loop.restart(block.x[t])
+            elif t in block.gaps:
+                controller.gap(block.gaps[t])
+            x[t] = loop.x
+            u[t], spent = loop.advance(w, None if block.setpoint is None else block.setpoint[t])
+            cost[t] = spent
+            fallen = not spent <= block.ruin
+            falls += fallen
+            if status_every and t % status_every == 0:
+                status = controller.status()
+                statuses.append([t, status.fade, *status.weights])
+        return Trace(x, u, cost, falls, np.array(statuses) if statuses else None)
+
+
+class Race:
+    """Runs every controller over the course; on a long one, the peers get a second process."""
+
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        robot = course.robot
+        own = ["scream", robot.algorithm]
+        self._away = [name for name in PEERS if name not in own and course.steps > WORTH_A_PROCESS]
+        names = dict.fromkeys([*PEERS, *own])
+        self.names = ["recorded", *names, "clairvoyant"]
+        self.riders = {name: Rider(robot, name) for name in names if name not in self._away}
+
+    def run(self, blocks: list[slice]) -> Iterator[tuple[slice, dict[str, Trace]]]:
+        """Yield each block's rows and every trace over them."""
+        course, limit = self.course, Clairvoyant(self.course)
+        every = 1 + course.steps // STATUSES
+        spawn = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(1, spawn, _saddle, (course.robot, self._away)) as pool:
+            for rows in blocks:
+                block = course.block(rows)
+                away = pool.submit(_ride, block) if self._away else None
+                traces = {
+                    name: rider.run(block, every if name == "scream" else 0)
+                    for name, rider in self.riders.items()
+                }
+                traces |= {"recorded": course.recorded(rows), "clairvoyant": limit.run(rows)}
+                traces |= away.result() if away else {}
+                yield rows, {name: traces[name] for name in self.names}
+
+
+_riders: dict[str, Rider] = {}  # of the second process
+
+
+def _saddle(robot: Robot, names: list[str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the first process to handle
+    _riders.update({name: Rider(robot, name) for name in names})
+
+
+def _ride(block: Block) -> dict[str, Trace]:
+    return {name: rider.run(block) for name, rider in _riders.items()}

@@ -1,0 +1,118 @@
+"""A replay's series, thinned to what a page can hold. Every peak survives the thinning."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+from scipy.signal import welch
+
+from scream_ros.arrays import Array
+from scream_ros.control.lqr import lqr
+from scream_ros.replay.course import BLOCK, Course, Trace
+
+DRAWN = ("recorded", "lqr", "scream")  # whose states and commands are plotted
+MOST_STATES, MOST_INPUTS = 12, 6
+MOST_VALUES, MOST_POINTS = 550_000, 16_000  # in the page, and in one line
+COLUMNS, BANDS = 300, 120  # of the spectrogram
+
+
+class Overview:
+    """Collects series block by block: as they are, or the two extremes of each `bucket` rows."""
+
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        robot, some = course.robot, slice(None, None, 1 + course.steps // BLOCK)
+        self.states = _costliest(course.log.x[some], robot.Q, MOST_STATES)
+        self.inputs = _costliest(course.log.u[some], robot.R, MOST_INPUTS)
+        lines = 4 * len(self.states) + 3 * len(self.inputs) + 13
+        points = min(MOST_POINTS, MOST_VALUES // lines)
+        self.bucket = 1 if course.steps <= points else math.ceil(2 * course.steps / points)
+        self.totals: dict[str, float] = defaultdict(float)
+        self.falls: dict[str, int] = defaultdict(int)
+        self.saturated: dict[str, int] = defaultdict(int)  # steps
+        self.outside: dict[str, int] = defaultdict(int)  # steps outside the envelope
+        self._series: dict[str, list[Array]] = defaultdict(list)
+        self._statuses: list[Array] = []
+
+    def blocks(self) -> list[slice]:
+        return self.course.blocks(self.bucket * math.ceil(BLOCK / self.bucket))
+
+    def add(self, rows: slice, traces: dict[str, Trace]) -> None:
+        robot, log = self.course.robot, self.course.log
+        t = np.arange(rows.start, rows.stop)
+        columns = {"time": log.time[rows]}
+        columns |= {f"w{i}": w for i, w in enumerate(self.course.seen(rows).T) if i in self.states}
+        for name, times in (("stamps", log.time), ("log", log.arrival)):
+            columns[f"interval.{name}"] = times[np.maximum(t, 1)] - times[np.maximum(t, 1) - 1]
+        for name, trace in traces.items():
+            u = trace.u + robot.u0
+            room = np.minimum(robot.u_max - u, u - robot.u_min)
+            saturated = (room <= 1e-9 * np.abs(u)).any(axis=1)
+            outside = (trace.x < robot.safety.low) | (trace.x > robot.safety.high)
+            columns[f"{name}.cost"] = self.totals[name] + np.cumsum(trace.cost)
+            self.totals[name] += float(trace.cost.sum())
+            self.falls[name] += trace.falls
+            self.saturated[name] += int(saturated.sum())
+            self.outside[name] += int(outside.any(axis=1).sum())
+            if name in DRAWN:
+                columns |= {f"{name}.x{i}": trace.x[:, i] + robot.x0[i] for i in self.states}
+                columns |= {f"{name}.u{j}": u[:, j] for j in self.inputs}
+                columns[f"{name}.saturated"] = saturated.astype(float)
+            if trace.status is not None:
+                when = log.time[rows][trace.status[:, 0].astype(int)]
+                self._statuses.append(np.column_stack([when, trace.status[:, 1:]]))
+        for key, values in columns.items():
+            self._series[key].append(extremes(values, self.bucket))
+
+    def series(self) -> dict[str, Array]:
+        """Lines that share the entry `time`, broken by NaN between runs."""
+        points = 1 if self.bucket == 1 else 2
+        breaks = np.unique(self.course.restarts[1:] // self.bucket * points)
+        return {
+            key: np.insert(np.concatenate(parts), breaks, np.nan)
+            for key, parts in self._series.items()
+        }
+
+    def statuses(self) -> Array:
+        """Rows of time, Scream.Control's fade and its learners' weights."""
+        return np.concatenate(self._statuses)
+
+
+def extremes(values: Array, bucket: int) -> Array:
+    """The least and the greatest of each bucket, in the order in which they came."""
+    if bucket == 1:
+        return values.copy()
+    table = np.pad(values, (0, -len(values) % bucket), "edge").reshape(-1, bucket)
+    picks = np.sort(np.column_stack([table.argmin(axis=1), table.argmax(axis=1)]), axis=1)
+    return np.take_along_axis(table, picks, axis=1).ravel()
+
+
+def spectrogram(course: Course) -> tuple[Array, Array, Array]:
+    """Times, frequencies, and the density of wᵀPw in dB: each state weighs by what it costs."""
+    steps, dt = course.steps, course.log.dt
+    window = min(steps, int(np.clip(steps / 12, 64, max(2048, 8 / dt))))
+    span = max(window, steps // COLUMNS)
+    starts = np.unique(np.linspace(0, steps - span, COLUMNS).astype(int))
+    sizes, directions = np.linalg.eigh(lqr(course.plant, course.cost.Q, course.cost.R)[1])
+    root = directions * np.sqrt(np.maximum(sizes, 0))
+    frequencies = np.fft.rfftfreq(window, dt)
+    bands = np.unique(np.geomspace(1, len(frequencies) - 1, BANDS).astype(int))
+    widths = np.diff(bands, append=len(frequencies))
+    columns = []
+    for start in starts:
+        density = welch(
+            course.seen(slice(start, start + span)) @ root, 1 / dt, nperseg=window, axis=0
+        )[1]
+        columns.append(np.add.reduceat(density.sum(axis=1), bands) / widths)
+    power = np.transpose(columns)
+    decibels = 10 * np.log10(np.maximum(power, max(1e-6 * power.max(), 1e-300)))
+    return (
+        course.log.time[starts + span // 2],
+        np.add.reduceat(frequencies, bands) / widths,
+        decibels,
+    )
+
+
+def _costliest(values: Array, weights: Array, most: int) -> list[int]:
+    shares = np.diag(weights) * (values**2).sum(axis=0)
+    return sorted(np.argsort(-shares, kind="stable")[:most].tolist())

@@ -1,0 +1,132 @@
+"""summary.json, and what it comes to in words."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from scream_ros.identification.comparison import Comparison
+from scream_ros.replay.overview import Overview
+from scream_ros.replay.sensitivity import ERROR, Variant
+
+VERSION = 1
+TITLES = {
+    "recorded": "As recorded",
+    "lqr": "LQR",
+    "integral": "LQR with integral action",
+    "observer": "Disturbance observer",
+    "scream": "Scream.Control",
+    "ader": "Ader.Control",
+    "ogd": "OGD.Control",
+    "clairvoyant": "The limit (clairvoyant)",
+}
+Summary = dict[str, Any]
+
+
+def summarise(bag: str, overview: Overview, check: Comparison, variants: list[Variant]) -> Summary:
+    log, robot, cost = overview.course.log, overview.course.robot, dict(overview.totals)
+    steps, notes = len(log.time), list(log.notes)
+    margin = 1e-6 * (robot.u_max - robot.u_min)
+    if (
+        beyond := (
+            (log.u > robot.u_max - robot.u0 + margin) | (log.u < robot.u_min - robot.u0 - margin)
+        )
+        .any(axis=1)
+        .sum()
+    ):
+        notes.append(f"{beyond} recorded commands exceed the limits, and are taken to have acted.")
+    trusted = check.verdict != "contradicted" and not overview.falls["scream"]
+    saving = {name: _saving(cost, name) if trusted else None for name in ("recorded", "lqr")}
+    held = [variant.cost for variant in variants if not variant.lost]
+    summary = {
+        "version": VERSION,
+        "bag": bag,
+        "steps": steps,
+        "dt": log.dt,
+        "segments": len(log.segments),
+        "cost": cost,
+        "saving": saving,
+        "saving_range": {
+            name: _range([share, *(_saving(costs, name) for costs in held)]) if held else None
+            for name, share in saving.items()
+        },
+        "model_check": check.verdict,
+        "model_check_reason": check.reason,
+        "model_distance": check.distance if np.isfinite(check.distance) else None,
+        "wrong_models": [asdict(variant) for variant in variants],
+        "falls": dict(overview.falls),
+        "saturated": {name: count / steps for name, count in overview.saturated.items()},
+        "outside_envelope": {name: count / steps for name, count in overview.outside.items()},
+        "notes": notes,
+    }
+    return {"verdict": " ".join(verdict(summary)), **summary}
+
+
+def verdict(summary: Summary) -> list[str]:
+    """The headline, then the sentences that qualify it."""
+    check, saving = summary["model_check"], summary["saving"]
+    reason = summary["model_check_reason"].rstrip(".") + "."
+    if check == "contradicted":
+        return [
+            "The bag contradicts your model, so no saving can be stated.",
+            f"The check: {reason}",
+            "A model's error passes for a disturbance, and makes the predicted costs unreliable.",
+            "Fit a model to this bag with scream-ros identify, and replay it again.",
+        ]
+    if summary["falls"]["scream"]:
+        claim = "Scream.Control would have lost the robot"
+    elif saving["recorded"] is None:
+        claim = "the robot never left its operating point, so there was nothing to save"
+    else:
+        claim = (
+            f"Scream.Control would have cost {_change(saving['recorded'])} than the recorded run"
+        )
+        claim += "" if saving["lqr"] is None else f", and {_change(saving['lqr'])} than LQR"
+    if check == "confirmed":
+        lines = [f"{claim[0].upper()}{claim[1:]}.", f"The bag confirms your model: {reason}"]
+    else:
+        lines = [f"If your model is right, {claim}.", *_doubts(summary)]
+        lines.append(f"The bag cannot confirm the model: {reason}")
+    if share := summary["outside_envelope"]["scream"]:
+        lines.append(
+            f"Scream.Control would have been outside the envelope in {share:.2%} of steps."
+        )
+    return lines
+
+
+def table(summary: Summary) -> list[list[str]]:
+    """Each controller's title, cost, and cost as a share of the recorded run's and of LQR's."""
+    cost, rows = summary["cost"], []
+    for name, total in cost.items():
+        title = TITLES[name] + (" (loses the robot)" if summary["falls"][name] else "")
+        shares = [f"{total / cost[base]:.3f}" if cost[base] else "" for base in ("recorded", "lqr")]
+        rows.append([title, f"{total:.5g}", *shares])
+    return [["Controller", "Cost", "× recorded", "× LQR"], *rows]
+
+
+def _doubts(summary: Summary) -> list[str]:
+    lines, off = [], f"With a model {ERROR:.0%} off"
+    if bounds := summary["saving_range"]["recorded"]:
+        lines.append(
+            f"{off}: from {_change(bounds[0])} to {_change(bounds[1])} than the recorded run."
+        )
+    lost = [variant["lost"] for variant in summary["wrong_models"] if variant["lost"]]
+    if lost:
+        who = " and ".join(TITLES[name] for name in sorted({n for names in lost for n in names}))
+        cases = f"{len(lost)} of {len(summary['wrong_models'])} cases"
+        lines.append(f"{off}, {who} would lose the robot in {cases}, which no range includes.")
+    return lines
+
+
+def _saving(cost: dict[str, float], base: str) -> float | None:
+    return 1 - cost["scream"] / cost[base] if cost[base] > 0 else None
+
+
+def _range(shares: list[float | None]) -> list[float] | None:
+    known = [share for share in shares if share is not None]
+    return [min(known), max(known)] if len(known) == len(shares) else None
+
+
+def _change(saving: float) -> str:
+    digits = 1 if 0.99 < saving < 1 else 0
+    return f"{abs(saving):,.{digits}%} {'less' if saving >= 0 else 'more'}"
