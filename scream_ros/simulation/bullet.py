@@ -17,7 +17,7 @@ JOINTS = (0, 1)  # slider_to_cart, cart_to_pole
 LONGEST_SUBSTEP = 0.0025  # seconds
 
 
-def load_cartpole(cartpole: CartPole, client: int, y: float = 0.0) -> int:
+def load_cartpole(cartpole: CartPole, client: int, x: float = 0.0) -> int:
     """Load the URDF with the given masses and length, free of PyBullet's motors and damping."""
     robot = ElementTree.parse(find_file("cartpole", "sim", ".urdf"))
     for path, attribute, value in (
@@ -31,7 +31,7 @@ def load_cartpole(cartpole: CartPole, client: int, y: float = 0.0) -> int:
         robot.write(urdf)
         flags = pybullet.URDF_USE_INERTIA_FROM_FILE
         body = pybullet.loadURDF(
-            urdf, (0, y, 0), useFixedBase=True, flags=flags, physicsClientId=client
+            urdf, (x, 0, 0), useFixedBase=True, flags=flags, physicsClientId=client
         )
     for link in (-1, *JOINTS):
         pybullet.changeDynamics(

@@ -7,7 +7,7 @@ PRIVATE_DOMAINS = range(215, 232)  # valid on Linux, and far from the low number
 
 
 def private_environment() -> dict[str, str]:
-    """Return the variables that keep discovery on this machine, in the user's domain or a new one."""
+    """Return variables that keep discovery on this machine, in the user's domain or a new one."""
     environment = {
         "ROS_DOMAIN_ID": os.environ.get("ROS_DOMAIN_ID") or str(random.choice(PRIVATE_DOMAINS)),
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",

@@ -22,7 +22,7 @@ class Signal(Protocol):
 
 def times(dt: float) -> Iterator[Array]:
     """Yield the start times of the steps, block by block."""
-    return (dt * np.arange(first, first + BLOCK) for first in count(0, BLOCK))
+    return (dt * np.arange(first, first + BLOCK, dtype=np.float64) for first in count(0, BLOCK))
 
 
 def require_positive(**settings: float) -> None:

@@ -1,0 +1,84 @@
+"""Which nodes a demo starts, and with which arguments. The launch files and the CLI share this."""
+
+import json
+import os
+import re
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from scream_ros.control.lqr import lqr, spectral_radius
+from scream_ros.errors import ScreamError
+from scream_ros.robot.description import Robot
+from scream_ros.robot.file import revised, write_robot
+from scream_ros.simulation.options import SIMULATOR_OPTIONS, Options
+from scream_ros.simulation.world import World
+
+DEMOS = {
+    "pendulum": Options(config="pendulum", plant="pybullet", scenario="tone-bob"),
+    "lds": Options(config="lds", plant="linear", scenario="tones"),
+    "cartpole": Options(config="cartpole", plant="pybullet", scenario="gust"),
+    "base": Options(config="base", plant="linear", scenario="floor"),
+    "arm": Options(config="arm", plant="linear", scenario="payload"),
+    "motors": Options(config="motors", plant="pybullet", scenario="tone-cart"),
+}
+LOCKSTEP_PATIENCE = 3600.0  # seconds: in lock-step, a slow simulator is no stale sensor
+
+
+def complete(demo: str, options: Options) -> Options:
+    """Fill in what the user left to the demo."""
+    own = {
+        n: getattr(options, n) or getattr(DEMOS[demo], n) for n in ("config", "plant", "scenario")
+    }
+    display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
+    return replace(options, **own, gui=options.gui and display and bool(find_spec("pybullet")))
+
+
+def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, list[str]]:
+    """Return the command line of each process: a node's name, then its arguments."""
+    robot = world.robot
+    namespace = "/" + options.namespace.strip("/")
+    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
+        raise ScreamError(f"namespace: {options.namespace!r} is not a ROS name")
+    if options.record and Path(options.record).exists():
+        raise ScreamError(f"{options.record} exists: record into a new folder")
+    ros = ["--ros-args", "-r", f"__ns:={namespace}"]
+    parameters = {
+        "config": str(_without_model(robot, scratch) if options.identify else robot.path),
+        "algorithm": options.algorithm.lower(),
+        "identify": options.identify,
+        "record": options.record,
+        "use_sim_time": options.lockstep,
+        "stale_after": options.lockstep and LOCKSTEP_PATIENCE,
+    }
+    settings = [f"{n}:={json.dumps(v, ensure_ascii=False)}" for n, v in parameters.items() if v]
+    label = f"--label={options.algorithm or robot.algorithm}"
+    processes = {
+        "simulator": ["simulator", *options.words(SIMULATOR_OPTIONS), label, *ros],
+        "controller": ["controller", *ros, *(w for setting in settings for w in ("-p", setting))],
+    }
+    if options.gui:
+        shown = options.words(("config", "plant", "scenario", "csv"))
+        processes["window"] = ["simulator", "--window", *shown, label, *ros]
+    return processes
+
+
+def _without_model(robot: Robot, scratch: Path) -> Path:
+    """Write the robot file of a user who has no model: at most a gain that is not the best."""
+    stem = robot.path.stem if robot.path else "robot"
+    changes: dict[str, object] = {
+        "model": None,
+        "controller.learned_state": None,
+        "exploration.save_to": Path.cwd() / f"{stem}.identified.yaml",
+    }
+    if robot.K is None and not spectral_radius(robot.system.A) < 1:
+        changes["controller.K"] = lqr(robot.system, robot.Q, 4 * robot.R)[0]
+    if robot.exploration is None:
+        changes["exploration.amplitude"] = 0.1 * np.minimum(
+            robot.u_max - robot.u0, robot.u0 - robot.u_min
+        )
+    path = scratch / f"{stem}.yaml"
+    write_robot(path, revised(robot.document, changes))
+    return path

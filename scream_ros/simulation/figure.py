@@ -1,0 +1,117 @@
+"""Draw a simulation beside its LQR twin: a plot, or for the cart-pole an animation."""
+
+import io
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from scream_ros.errors import ScreamError
+from scream_ros.files import write_atomically
+from scream_ros.simulation.options import Options
+from scream_ros.simulation.world import World
+
+COLOURS = ("#1a73bf", "#e07b1a")
+MOST_STEPS = 200_000  # a longer run is drawn from its end
+FILM_SECONDS, FRAMES_PER_SECOND = 12, 20
+
+
+class Trace:
+    """Call `add` after every step, and `save` at the end."""
+
+    def __init__(self, world: World, options: Options, label: str) -> None:
+        path, cartpole = Path(options.plot).expanduser(), options.plant != "linear"
+        if path.exists() and not options.force:
+            raise ScreamError(f"{path} exists: name another plot, or replace it with --force")
+        suffixes = (".png", ".svg", ".pdf", ".gif") if cartpole else (".png", ".svg", ".pdf")
+        if path.suffix.lower() not in suffixes:
+            raise ScreamError(f"{path}: a plot's name must end in one of {', '.join(suffixes)}")
+        self._world, self._path, self._labels = world, path, (label, "LQR twin")
+        self._rows: deque[tuple[Any, ...]] = deque(maxlen=MOST_STEPS)
+
+    def add(self) -> None:
+        world = self._world
+        states = np.array([world.rig.plant.x, world.twin.plant.x])
+        self._rows.append((world.time, states, world.force.copy(), world.costs.copy()))
+
+    def save(self) -> None:
+        if len(self._rows) > 1:
+            self._t, self._x, self._forces, self._costs = map(np.array, zip(*self._rows))
+            content, kind = io.BytesIO(), self._path.suffix[1:].lower()
+            if kind == "gif":
+                self._film(content)
+            else:
+                self._plot().savefig(content, format=kind, dpi=110)
+            write_atomically(self._path, content.getvalue())
+
+    def _plot(self) -> Figure:
+        robot, figure = self._world.robot, Figure((9, 6), layout="constrained")
+        forces, states, costs = figure.subplots(3, sharex=True)
+        forces.set_prop_cycle(color=("0.7", "#2a7f4f", "#8050a0", "0.2"))
+        for channel in np.flatnonzero(self._forces.any(axis=0)):
+            name = self._world.rig.plant.channels[channel]
+            forces.plot(self._t, self._forces[:, channel], linewidth=0.6, label=name)
+        if self._forces.any():
+            forces.legend(loc="upper right", ncol=4)
+        forces.set_ylabel("disturbance")
+        dearest = np.argmax(np.diag(robot.Q) * np.mean(self._x[:, 1] ** 2, axis=0))
+        for which in (1, 0):
+            states.plot(self._t, self._x[:, which, dearest], COLOURS[which], linewidth=0.8)
+        states.set_ylabel(robot.names[dearest].replace("$", r"\$"))
+        self._draw_costs(costs)
+        return figure
+
+    def _draw_costs(self, axes: Any) -> None:
+        for which, label in enumerate(self._labels):
+            axes.plot(self._t, self._costs[:, which], COLOURS[which], label=label)
+        axes.set(xlabel="time (s)", ylabel="cost so far", xlim=(self._t[0], self._t[-1]))
+        axes.legend(loc="upper left")
+
+    def _film(self, content: io.BytesIO) -> None:
+        """Animate the run's last seconds at their own speed, above the whole run's costs."""
+        figure = Figure((8, 4.2), dpi=90, layout="constrained")
+        canvas = FigureCanvasAgg(figure)
+        axes = figure.subplot_mosaic("ab;cc", height_ratios=(3, 2))
+        self._draw_costs(axes["c"])
+        cursor = axes["c"].axvline(self._t[0], color="0.4", animated=True)
+        length, parts = self._world.scenario.cartpole.length, []
+        for name, label, colour in zip("ab", self._labels, COLOURS):
+            view = axes[name]
+            view.set(title=label, xlim=(-1.4 * length, 1.4 * length), aspect="equal")
+            view.set(ylim=(-0.2 * length, 1.2 * length), xticks=[], yticks=[], frame_on=False)
+            view.axhline(0, color="0.6")
+            styles = ({"lw": 14, "solid_capstyle": "butt"}, {"lw": 2.5}, {"marker": "o", "ms": 14})
+            lines = [view.plot([], [], colour, animated=True, **style)[0] for style in styles]
+            parts.append([*lines, view.arrow(0, 0, 0, 0, width=0.008, color="0.25", animated=True)])
+        canvas.draw()
+        background, frames = canvas.copy_from_bbox(figure.bbox), []
+        pushes = 0.4 * length * self._forces / max(abs(self._forces).max(), 1e-12)
+        pushed = int(np.argmax(self._forces.std(axis=0)))  # 0 is the cart, 1 the bob
+        start = max(self._t[0], self._t[-1] - FILM_SECONDS)
+        for step in np.searchsorted(self._t, np.arange(start, self._t[-1], 1 / FRAMES_PER_SECOND)):
+            canvas.restore_region(background)
+            cursor.set_xdata([self._t[step]])
+            for (cart, pole, bob, arrow), (x, angle, *_) in zip(parts, self._x[step]):
+                xs, heights = [x, x + length * np.sin(angle)], [0, length * np.cos(angle)]
+                cart.set_data([x - 0.09, x + 0.09], [0, 0])
+                pole.set_data(xs, heights)
+                bob.set_data(xs[1:], heights[1:])
+                arrow.set_data(x=xs[pushed], y=heights[pushed], dx=pushes[step, pushed], dy=0)
+            for artist in (cursor, *parts[0], *parts[1]):
+                figure.draw_artist(artist)
+            frame = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+            frames.append(
+                frame.quantize(64, palette=frames[0] if frames else None, dither=Image.Dither.NONE)
+            )
+        frames[0].save(
+            content,
+            "gif",
+            save_all=True,
+            append_images=frames[1:],
+            loop=0,
+            duration=1000 // FRAMES_PER_SECOND,
+        )

@@ -1,0 +1,124 @@
+"""A simulated robot in the units of its robot file, beside a twin that plain LQR controls."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from scream_ros.arrays import Array, vector
+from scream_ros.errors import ScreamError
+from scream_ros.robot.description import Robot
+from scream_ros.robot.file import load_robot
+from scream_ros.robot.observer import Observer
+from scream_ros.simulation.file import load_scenario
+from scream_ros.simulation.options import Options
+from scream_ros.simulation.plants import LinearPlant
+from scream_ros.simulation.rig import Rig
+from scream_ros.simulation.scenario import Scenario
+from scream_ros.simulation.share import find_file
+
+PLANTS = ("linear", "cartpole", "pybullet")
+
+
+def make_plant(kind: str, robot: Robot, scenario: Scenario) -> LinearPlant:
+    """Build one of PLANTS, in the scenario's initial state."""
+    if kind not in PLANTS:
+        raise ScreamError(f"plant: {kind!r} is not one of {', '.join(PLANTS)}")
+    if kind == "linear":
+        plant = LinearPlant(robot.system)
+    elif (robot.states, robot.inputs) != (4, 1):
+        raise ScreamError(
+            f"the cart-pole has 4 states and 1 input, but {robot.path} describes "
+            f"{robot.states} and {robot.inputs}; simulate that with the plant `linear`"
+        )
+    elif kind == "cartpole":
+        plant = scenario.cartpole.linear(robot.dt)
+    else:
+        from scream_ros.simulation.bullet import BulletCartPole
+
+        plant = BulletCartPole(scenario.cartpole, robot.dt)
+    if scenario.initial is not None:
+        plant.reset(vector("initial", scenario.initial, robot.states))
+    return plant
+
+
+class World:
+    """Two rigs under the same forces and sensor noise: ours waits for commands from outside.
+
+    The twin knows the robot file's model, or the plant's own if the file has none.
+    """
+
+    def __init__(self, options: Options) -> None:
+        robot = load_robot(find_file(options.config, "config"), options.plant == "linear")
+        scenario = load_scenario(options.scenario, options.csv) if options.scenario else Scenario()
+        seed, plant = int(options.seed or scenario.seed), options.plant
+        self.rig, self.twin = (
+            Rig(make_plant(plant, robot, scenario), scenario.hardware, seed) for _ in range(2)
+        )
+        if robot.model is None:
+            robot = replace(robot, model=self.rig.plant.system)
+        self.robot, self.scenario, self.seed = robot, scenario, seed
+        self._lqr, self._observer = robot.make_controller("lqr"), Observer(robot)
+        self._forces = scenario.stream(self.rig.plant, seed)
+        self._unmeasured = [
+            i
+            for i, path in enumerate(p for source in robot.sources for p in source.fields)
+            if not path
+        ]
+        self.steps = 0
+        self.setpoint: Array = np.zeros(robot.states)  # from the operating point
+        self.force: Array = np.zeros(len(self.rig.plant.channels))  # in the last period
+        self.costs: Array = np.zeros(2)  # ours and the twin's, so far
+        self.load: Array = np.zeros(len(robot.command.fields))  # each actuator's ∫|effort| dt
+        self.efforts: Array = np.full(len(self.load), np.nan)  # each one's, in the last period
+        self.left_envelope: float | None = None  # when ours first did
+        self.reading = self._read()
+
+    @property
+    def time(self) -> float:
+        return self.steps * self.robot.dt
+
+    @property
+    def diverged(self) -> bool:
+        return not (abs(self.rig.plant.x) < 1e9).all()
+
+    def advance(self, actuators: Array) -> None:
+        """Run one period with these values on our actuators, and take the next reading."""
+        robot = self.robot
+        if robot.sharing:
+            actuators = np.clip(actuators, -robot.sharing.u_max, robot.sharing.u_max)
+        self.load += robot.dt * abs(actuators)
+        self.force = next(self._forces)
+        commands = robot.to_inputs(actuators) - robot.u0, self._twin_command()
+        for which, (rig, u) in enumerate(zip((self.rig, self.twin), commands)):
+            error = robot.deviation(robot.x0 + rig.plant.x - self.setpoint)
+            rig.advance(u, self.force)
+            self.costs[which] += error @ robot.Q @ error + rig.effort @ robot.R @ rig.effort
+        self.steps += 1
+        self.efforts = actuators if robot.sharing else robot.u0 + self.rig.effort
+        x = self.rig.plant.x
+        if self.left_envelope is None and not all(
+            (robot.safety.low <= x) & (x <= robot.safety.high)
+        ):
+            self.left_envelope = self.time
+        self.reading = self._read()
+
+    def close(self) -> None:
+        self.rig.plant.close()
+        self.twin.plant.close()
+
+    def _read(self) -> Array:
+        state = self.robot.x0 + self.rig.measure()
+        for angle in self.robot.wrap:
+            state[angle] = math.remainder(state[angle], math.tau)
+        return state
+
+    def _twin_command(self) -> Array:
+        if not (abs(self.twin.plant.x) < 1e9).all():
+            self.twin.plant.reset(np.sign(self.twin.plant.x) * 1e9)  # lost; keep its cost finite
+        y = self.twin.measure()
+        y[self._unmeasured] = np.nan
+        x = self._observer.estimate(self.robot.deviation(self.robot.x0 + y), min(self.steps, 1))
+        u = self._lqr.step(x, self.setpoint)
+        self._observer.advance(u)
+        return u
