@@ -16,6 +16,7 @@ from scream_ros.control.controller import Controller
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.robot.channels import Channel
+from scream_ros.sharing import Actuator, Allocator
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,7 @@ class Exploration:
     amplitude: Array
     duration: float | None  # seconds
     horizon: float | None  # seconds
+    hold: float | None  # seconds
     save_to: Path
     seed: int
 
@@ -124,20 +126,27 @@ class Robot:
             return actuators
         return np.add.reduceat(actuators, [group.start for group in self.sharing.groups], axis=-1)
 
+    @property
+    def limits(self) -> dict[str, Any]:
+        """The limits as a controller takes them: less the holding command, and None if absent."""
+        limits: dict[str, Any] = dict.fromkeys(["u_max", "u_min", "du_max"])
+        if np.isfinite(self.u_max).all():
+            limits.update(u_max=self.u_max - self.u0, u_min=self.u_min - self.u0)
+        if np.isfinite(self.du_max).any():
+            limits.update(du_max=np.minimum(self.du_max, 1e30))
+        return limits
+
     def make_controller(self, algorithm: str | None = None) -> Controller:
         """This robot's controller. It takes `deviation(state)`, and its command lacks `u0`."""
-        limited = bool(np.isfinite(self.u_max).all())
-        controller = make_controller(
-            algorithm or self.algorithm,
-            self.system,
-            Q=self.Q,
-            R=self.R,
-            K=self.K,
-            u_max=self.u_max - self.u0 if limited else None,
-            u_min=self.u_min - self.u0 if limited else None,
-            du_max=self.du_max if np.isfinite(self.du_max).any() else None,
-            delay=self.delay,
-        )
+        options = {"Q": self.Q, "R": self.R, "K": self.K, "delay": self.delay, **self.limits}
+        controller = make_controller(algorithm or self.algorithm, self.system, **options)
         if self.authority is not None:
             controller.authority = self.authority
         return controller
+
+    def make_allocator(self) -> Allocator | None:
+        if self.sharing is None:
+            return None
+        settings = zip(self.sharing.names, self.sharing.u_max.tolist(), self.sharing.rates.tolist())
+        actuators = [Actuator(name, u_max, wear_rate=rate) for name, u_max, rate in settings]
+        return Allocator([actuators[group] for group in self.sharing.groups], self.dt)

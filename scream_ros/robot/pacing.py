@@ -22,9 +22,6 @@ class Pacer:
         self._count = 0
         self._last = self._due = -math.inf
 
-    def restart(self) -> None:
-        self._last = self._due = -math.inf
-
     def periods(self, time: float) -> int | None:
         """Periods since the last sample, RESTART after a jump, or None if this is no sample."""
         dt, elapsed = self.dt, time - self._last

@@ -115,6 +115,7 @@ def read_exploration(settings: Settings, file: Path | None, room: Array) -> Expl
         amplitude,
         settings.get("exploration.duration"),
         settings.get("exploration.horizon"),
+        settings.get("exploration.hold"),
         read_path(settings, "exploration.save_to", file) or beside,
         int(settings.get("exploration.seed")),
     )

@@ -82,6 +82,7 @@ SETTINGS = {setting.key: setting for setting in [
     Setting("exploration.amplitude", vector("input", above=0), None, "The size of the ± test input. Raising it gives a better model and more motion."),
     Setting("exploration.duration", number(1e-3, YEAR), "from `horizon`, else 30", "Seconds of exploration. Raising it gives a better model."),
     Setting("exploration.horizon", number(1e-3, YEAR), None, "Seconds that the whole run will last: T^(2/3) of its T steps explore."),
+    Setting("exploration.hold", number(1e-4, YEAR), "about 0.05", "Seconds that each sign is kept. Raising it moves the robot further, which helps with a slow one."),
     Setting("exploration.save_to", text, "`NAME.identified.yaml`", "Where the robot file with the new model is written. An existing file is kept, and the new one numbered."),
     Setting("exploration.seed", number(0, 2**32), 0, "The seed of the test input."),
     Setting("sharing.actuators", anything, None, "For each input, the names of the actuators that share it. The command then has one value for each actuator, in this order."),

@@ -1,0 +1,1 @@
+"""The ROS nodes: messages, time and lifecycle. Only this package imports rclpy."""
