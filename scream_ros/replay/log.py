@@ -15,7 +15,7 @@ from scream_ros.replay.bags.bag import Bag
 from scream_ros.replay.clocks import JUMP, Stream
 from scream_ros.replay.pairing import MOST_VALUES, Log, pair
 from scream_ros.replay.progress import progress
-from scream_ros.robot.channels import Channel
+from scream_ros.robot.channels import JOINT_STATE, Channel
 from scream_ros.robot.description import Robot
 from scream_ros.robot.fields import Reader, stamp_of
 from scream_ros.robot.observer import Observer
@@ -80,10 +80,12 @@ def _collect(
     roles, notes = _roles(bag, channels, namespace)
     command, enable = Reader(robot.command), Reader(robot.enable) if robot.enable else None
     enabled, disabled, sent = True, 0, [math.nan] * len(robot.command.fields)
-    states, commands = array("d"), array("d")
+    states, commands, joints = array("d"), array("d"), set[str]()
     for topic, now, message in _timed(bag, roles, sampler.layout.size, span):
         for role in roles[topic]:
             if isinstance(role, int):
+                if not states:
+                    joints.update(message.name if robot.sources[role].type == JOINT_STATE else ())
                 if sampler.state(role, message, now) and now >= span[0]:
                     disabled += not enabled
                     if enabled:
@@ -96,17 +98,24 @@ def _collect(
             else:
                 sampler.extra(role, message, now)
     if not states:
-        why = (
-            "none within the chosen times"
-            if span != WHOLE
-            else "scream-ros inspect lists its fields"
-        )
-        raise ScreamError(f"{bag.path} has no usable state with {', '.join(robot.names)}: {why}")
+        raise ScreamError(f"{bag.path} has no usable state: {_why(sampler, joints, disabled)}")
     if sampler.skipped:
         notes.append(f"{sampler.skipped} states were dropped because they are not finite.")
     if disabled:
         notes.append(f"{disabled} states were dropped because the robot was not enabled.")
     return _stream(states, sampler.layout.size - 1), _stream(commands, len(sent)), notes
+
+
+def _why(sampler: Sampler, joints: set[str], disabled: int) -> str:
+    """Why no state was found."""
+    named = [source.joint(path) for source in sampler.robot.sources for path in source.fields]
+    if absent := sorted({joint[0] for joint in named if joint} - joints):
+        return (
+            f"it lacks the joint {', '.join(absent)}; it has {', '.join(sorted(joints)) or 'none'}"
+        )
+    if sampler.skipped:
+        return "in every message a field is missing or not finite"
+    return "the robot is never enabled" if disabled else "none is whole within the chosen times"
 
 
 def _roles(
