@@ -24,7 +24,6 @@ DEMOS = {
     "arm": Options(config="arm", plant="linear", scenario="payload"),
     "motors": Options(config="motors", plant="pybullet", scenario="tone-cart"),
 }
-LOCKSTEP_PATIENCE = 3600.0  # seconds: in lock-step, a slow simulator is no stale sensor
 
 
 def complete(demo: str, options: Options) -> Options:
@@ -51,7 +50,8 @@ def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, l
         "identify": options.identify,
         "record": options.record,
         "use_sim_time": options.lockstep,
-        "stale_after": options.lockstep and LOCKSTEP_PATIENCE,
+        # While a busy machine stalls the simulator, its robot stands still and is in no danger.
+        "stale_after": max(robot.safety.stale_after, 3600.0 if options.lockstep else 1.0),
     }
     settings = [f"{n}:={json.dumps(v, ensure_ascii=False)}" for n, v in parameters.items() if v]
     label = f"--label={options.algorithm or robot.algorithm}"

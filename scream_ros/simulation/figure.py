@@ -78,7 +78,8 @@ class Trace:
         axes = figure.subplot_mosaic("ab;cc", height_ratios=(3, 2))
         self._draw_costs(axes["c"])
         cursor = axes["c"].axvline(self._t[0], color="0.4", animated=True)
-        length, parts = self._world.scenario.cartpole.length, []
+        length = self._world.scenario.cartpole.length
+        parts: list[list[Any]] = []
         for name, label, colour in zip("ab", self._labels, COLOURS):
             view = axes[name]
             view.set(title=label, xlim=(-1.4 * length, 1.4 * length), aspect="equal")
@@ -88,7 +89,8 @@ class Trace:
             lines = [view.plot([], [], colour, animated=True, **style)[0] for style in styles]
             parts.append([*lines, view.arrow(0, 0, 0, 0, width=0.008, color="0.25", animated=True)])
         canvas.draw()
-        background, frames = canvas.copy_from_bbox(figure.bbox), []
+        background = canvas.copy_from_bbox(figure.bbox)
+        frames: list[Image.Image] = []
         pushes = 0.4 * length * self._forces / max(abs(self._forces).max(), 1e-12)
         pushed = int(np.argmax(self._forces.std(axis=0)))  # 0 is the cart, 1 the bob
         start = max(self._t[0], self._t[-1] - FILM_SECONDS)

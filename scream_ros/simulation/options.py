@@ -47,7 +47,7 @@ class Options:
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Options":
         """Pick the options out of parsed arguments, or out of a launch file's texts."""
-        read = {bool: lambda value: flag(value, {}), float: to_float, str: str}
+        read: dict[type, Any] = {bool: lambda value: flag(value, {}), float: to_float, str: str}
         given: dict[str, Any] = {}
         for name, option in OPTIONS.items():
             with blamed_on(name):

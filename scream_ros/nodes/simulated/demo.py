@@ -1,0 +1,37 @@
+"""Make a demo ready to start: check its options, and that no other robot is listening."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+import rclpy
+
+from scream_ros.nodes.simulated.topics import look_for_other_robots
+from scream_ros.simulation.demos import complete, node_arguments
+from scream_ros.simulation.domain import private_environment
+from scream_ros.simulation.options import Options
+from scream_ros.simulation.world import World
+
+
+def prepare(demo: str, options: Options, scratch: Path) -> tuple[str, dict[str, list[str]]]:
+    """Set the environment that the nodes inherit; return a greeting and their command lines."""
+    options = complete(demo, options)
+    os.environ.update(private_environment())
+    with closing(World(options)) as world:
+        processes = node_arguments(options, world, scratch)
+    # The controller arms itself, so this must be known before it starts.
+    context = rclpy.Context()
+    context.init(args=[], initialize_logging=False)
+    node = rclpy.create_node(
+        "_demo", context=context, namespace=options.namespace.strip("/"), enable_rosout=False
+    )
+    try:
+        look_for_other_robots(node, world.robot)
+    finally:
+        node.destroy_node()
+        context.shutdown()
+    domain = os.environ["ROS_DOMAIN_ID"]
+    return (
+        f"{demo} under {options.scenario}, on this machine only, ROS_DOMAIN_ID={domain}",
+        processes,
+    )

@@ -1,0 +1,46 @@
+"""A demo as a launch description."""
+
+import atexit
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from scream_ros.nodes.simulated.demo import prepare
+from scream_ros.simulation.demos import DEMOS
+from scream_ros.simulation.options import OPTIONS, Options
+
+
+def demo_description(demo: str) -> LaunchDescription:
+    """Declare every option as a launch argument; when any node exits, all end."""
+
+    def start(context: Any) -> list[Any]:
+        scratch = Path(tempfile.mkdtemp(prefix="scream_ros_"))
+        atexit.register(shutil.rmtree, scratch)
+        greeting, processes = prepare(demo, Options.of(context.launch_configurations), scratch)
+        return [LogInfo(msg=greeting)] + [
+            Node(
+                package="scream_ros",
+                executable=executable,
+                arguments=arguments,
+                output="screen",
+                emulate_tty=True,
+                on_exit=Shutdown(),
+                sigterm_timeout="30",  # time to draw the plot
+            )
+            for executable, *arguments in processes.values()
+        ]
+
+    arguments = [
+        DeclareLaunchArgument(
+            name,
+            default_value=str(getattr(DEMOS[demo], name)).lower(),
+            description=option.metadata["help"],
+        )
+        for name, option in OPTIONS.items()
+    ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=start)])

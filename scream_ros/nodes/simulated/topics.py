@@ -1,0 +1,120 @@
+"""The topics of a simulated robot: what its hardware's drivers would publish and obey."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.time import Time
+from scipy.spatial.transform import Rotation
+
+from scream_ros.arrays import Array
+from scream_ros.errors import ScreamError
+from scream_ros.robot.channels import ANGLES, Channel
+from scream_ros.robot.description import Robot
+from scream_ros.robot.fields import Reader, getter
+from scream_ros.robot.writer import Writer, check_readable, message_class
+from scream_ros.simulation.world import World
+
+DISCOVERY_SECONDS = 2.0
+
+
+def refuse_other_robots(node: Node, robot: Robot, own: int = 0) -> None:
+    """Raise if a state topic has more than our `own` publishers: it may be a real robot's."""
+    for source in robot.sources:
+        topic = node.resolve_topic_name(source.topic)
+        if node.count_publishers(topic) > own:
+            raise ScreamError(
+                f"another node already publishes {topic}, and it may be a real robot: "
+                "unset ROS_DOMAIN_ID, or choose another domain or a namespace"
+            )
+
+
+def look_for_other_robots(node: Node, robot: Robot) -> None:
+    """Give discovery its time, before anything is published."""
+    for _ in range(20):
+        time.sleep(DISCOVERY_SECONDS / 20)
+        refuse_other_robots(node, robot)
+
+
+class Sensor:
+    """Publishes chosen entries of a vector in one message. Angles become quaternions."""
+
+    def __init__(self, node: Node, topic: str, kind: str, slots: dict[str, int]) -> None:
+        self._angles: dict[str, dict[str, int]] = defaultdict(dict)
+        self._slots = dict(slots)
+        for path in slots:
+            owner, _, name = path.rpartition(".")
+            if owner and name in ANGLES and hasattr(getter(owner)(message_class(kind)()), "w"):
+                self._angles[owner][name] = self._slots.pop(path)
+        self._writer = Writer(Channel(topic, kind, tuple(self._slots)))
+        self.stamped = self._writer.stamped
+        self.publisher = node.create_publisher(message_class(kind), topic, 10)
+
+    def publish(self, values: list[float], stamp: Any) -> None:
+        message = self._writer.write([values[slot] for slot in self._slots.values()])
+        for owner, slots in self._angles.items():
+            turn = getter(owner)(message)
+            angles = np.nan_to_num([values[slots[name]] if name in slots else 0 for name in ANGLES])
+            turn.x, turn.y, turn.z, turn.w = Rotation.from_euler("xyz", angles).as_quat().tolist()
+        if self.stamped:
+            message.header.stamp = stamp
+        self.publisher.publish(message)
+
+
+class Topics:
+    """Every topic of the robot file, from the robot's side. The last command stays in force."""
+
+    def __init__(self, node: Node, world: World, on_command: Callable[[], None]) -> None:
+        self._world, robot = world, world.robot
+        self.command: Array | None = None
+        self.commands: str = node.resolve_topic_name(robot.command.topic)
+        self._on_command = on_command
+        check_readable(robot.command)
+        self._reader = Reader(robot.command)
+        kind = message_class(robot.command.type)
+        node.create_subscription(kind, robot.command.topic, self._obey, 1)
+        if robot.setpoint:
+            self._setpoints = Reader(robot.setpoint)
+            kind = message_class(robot.setpoint.type)
+            node.create_subscription(kind, robot.setpoint.topic, self._aim, qos_profile_sensor_data)
+        wear = robot.sharing.channel if robot.sharing else None
+        self._rates = robot.sharing.rates.tolist() if robot.sharing and wear else []
+        topics: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+        slot = 0
+        for channel in filter(None, (*robot.sources, robot.effort, wear)):
+            for path in channel.fields:
+                blind = (
+                    world.scenario.hardware.positions_only
+                    and robot.states // 2 <= slot < robot.states
+                )
+                if path and not (
+                    blind and channel.joint(path)
+                ):  # JointState leaves the array empty
+                    topics[channel.topic, channel.type][path] = slot
+                slot += 1
+        # The first source completes a sample, so it goes out last.
+        self._sensors = [Sensor(node, *topic, slots) for topic, slots in reversed(topics.items())]
+        self.stamped = self._sensors[-1].stamped
+
+    def publish(self, nanoseconds: int) -> None:
+        """Publish the present reading, stamped with the time at which it was taken."""
+        world = self._world
+        efforts = world.efforts.tolist() if world.robot.effort else []
+        values = [*world.reading.tolist(), *efforts, *self._rates]
+        stamp = Time(nanoseconds=nanoseconds - round(1e9 * world.rig.age)).to_msg()
+        for sensor in self._sensors:
+            sensor.publish(values, stamp)
+
+    def _obey(self, message: Any) -> None:
+        command = self._reader.vector(message)
+        if np.isfinite(command).all():
+            self.command = command
+            self._on_command()
+
+    def _aim(self, message: Any) -> None:
+        wanted = self._world.robot.deviation(self._setpoints.vector(message))
+        self._world.setpoint = np.where(np.isfinite(wanted), wanted, self._world.setpoint)

@@ -1,0 +1,1 @@
+"""The two ends of the latency benchmark."""
