@@ -12,7 +12,7 @@ from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.identification.pipeline import identify, neutral_cost
 from scream_ros.identification.response import Yardstick
-from scream_ros.identification.segments import Segment, between, length
+from scream_ros.identification.segments import Segment, between, length, unbroken
 
 MOST_SAMPLES = 100_000
 CLOSE = 0.15  # a gap in the closed-loop impulse response that still confirms a model
@@ -43,7 +43,7 @@ def compare(
     if not result.accepted or result.estimate is None:
         return Comparison("unverifiable", result.message)
     if Q is None or R is None:
-        cost = neutral_cost(*(np.vstack(parts) for parts in zip(*segments, strict=True)))
+        cost = neutral_cost(*(np.vstack(parts) for parts in zip(*unbroken(segments), strict=True)))
     else:
         cost = design_cost(Q, R, system.states, system.inputs)
     found = result.estimate

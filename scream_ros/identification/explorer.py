@@ -14,7 +14,7 @@ from scream_ros.identification.background import BackgroundFit
 from scream_ros.identification.model import Model
 from scream_ros.identification.pipeline import Identification, check_size, fewest_samples, identify
 from scream_ros.identification.probe import Probe
-from scream_ros.identification.segments import Segment
+from scream_ros.identification.segments import LONGEST_BRIDGE, Segment
 
 DURATION = 30.0  # s, where neither a duration nor a horizon is given
 SETTLE = 3.0  # s between the probe's end and the verdict, in which its effect dies away
@@ -136,10 +136,20 @@ class Explorer:
             else:
                 self.result = self._fit.result
 
-    def gap(self) -> None:
-        """Note that the next state does not follow the last."""
+    def gap(self, missed: int | None = None, applied: ArrayLike | None = None) -> None:
+        """Note that the next state does not follow the last.
+
+        `missed` is how many states were lost, if the last command was held meanwhile. `applied`
+        is the command now in force, if it is another.
+        """
         self.learn()
-        if self._starts[-1] < self._step < self.steps:
+        if applied is not None:
+            self._u = vector("applied", applied, len(self._u))
+        if missed and missed <= LONGEST_BRIDGE and 0 < self._step < self.steps - missed:
+            lost = slice(self._step, self._step + missed)
+            self._states[lost], self._commands[lost] = np.nan, self._u
+            self._step += missed
+        elif self._starts[-1] < self._step < self.steps:
             self._starts.append(self._step)
 
     def segments(self) -> list[Segment]:

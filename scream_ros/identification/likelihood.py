@@ -18,6 +18,7 @@ from scream_ros.arrays import Array
 FLOOR = 1e-8
 TOLERANCE = 1e-6  # nats per sample
 SPARSITY = 2.0  # 1 is the plain evidence rule; raising it zeroes more entries
+PRICE = 2.5  # nats that an entry must earn, between two fits
 
 
 @dataclass(frozen=True)
@@ -92,4 +93,4 @@ def shrink(gram: Array, point: Point, samples: int) -> tuple[Point, float]:
             penalty = SPARSITY * determined / samples / ((covariance @ pull) ** 2 + 1e-30)
             penalty = np.minimum(penalty, 1e14)
         point = maximise(gram, point.theta, penalty, iterations=5)
-    return point, point.loss * samples + 2.5 * float(determined.sum())
+    return point, point.loss * samples + PRICE * float(determined.sum())

@@ -9,17 +9,26 @@ from numpy.typing import ArrayLike
 from scream_ros.arrays import Array
 from scream_ros.control.costs import QuadraticCost, design_cost
 from scream_ros.errors import ScreamError
-from scream_ros.identification.estimator import Estimate, estimate
+from scream_ros.identification.bridging import bridge, estimate_across
+from scream_ros.identification.estimator import Estimate
 from scream_ros.identification.excitation import Excitation, excitation
 from scream_ros.identification.model import Model, to_model
 from scream_ros.identification.regression import Regression
-from scream_ros.identification.segments import Segment, between, length, longest_delay, spread
+from scream_ros.identification.segments import (
+    Segment,
+    between,
+    length,
+    longest_delay,
+    spread,
+    unbroken,
+)
 from scream_ros.identification.validation import Validation, validate
 
 MAX_STATES = 32
 MAX_INPUTS = 16
 MAX_SAMPLES = 4_000_000
 HELD_BACK = 0.2
+MOST_LOST = 0.3
 SHORTEST_RUN = 40  # samples
 
 
@@ -47,37 +56,24 @@ def identify(
     `K` is the gain that held the plant during the log, if it is on hand to fall back on.
     Poor data give a verdict that says what to change. Only bad arguments raise ScreamError.
     """
-    if not length(segments):
-        return Identification(False, "the log holds no samples")
-    x, u = (np.vstack(parts) for parts in zip(*segments, strict=True))
+    whole = unbroken(segments)
+    if not whole:
+        return Identification(False, "the log holds no complete sample")
+    x, u = (np.vstack(parts) for parts in zip(*whole, strict=True))
     n, m = x.shape[1], u.shape[1]
-    check_size(n, m, len(x))
-    if not (np.isfinite(x).all() and np.isfinite(u).all()):
-        raise ScreamError("segments: every sample must be finite; end a segment at a bad one")
+    check_size(n, m, length(segments))
     cost = neutral_cost(x, u) if Q is None or R is None else design_cost(Q, R, n, m)
 
-    excited = excitation(segments, dt)
+    excited = excitation(whole, dt)
     if not excited.sufficient:
         return Identification(False, excited.reason, excited)
-    still = np.ptp(x, axis=0) == 0
-    if still.any():
-        message = f"state {still.argmax() + 1} never changes; check its sensor, or leave it out"
-        return Identification(False, message, excited)
-    fitted, held = _split(segments, u)
-    reach = longest_delay(fitted, dt)
-    if (
-        not (fitted and held)
-        or Regression(fitted, reach).samples < 10 * (n + m)
-        or max(len(x) for x, _ in held) < 1.5 * reach + SHORTEST_RUN
-    ):
-        message = (
-            f"too few samples in a row to fit and validate a model ({len(x)} in {len(segments)} "
-            f"runs, where {fewest_samples(n, m)} in one will do); record for longer, without gaps"
-        )
-        return Identification(False, message, excited)
+    fitted, held = _split(segments)
+    fault = _shortcoming(x, segments, fitted, held, dt)
+    if fault:
+        return Identification(False, fault, excited)
 
-    found = estimate(fitted, dt)
-    checked = validate(found, fitted, held, dt, cost, K)
+    found, fitted = estimate_across(fitted, dt)
+    checked = validate(found, fitted, bridge(held, found), dt, cost, K)
     message = checked.fault or (
         f"model accepted: delay {found.delay:g} steps, closed-loop response uncertain by "
         f"{max(checked.uncertainty, 0.01):.0%}"
@@ -108,11 +104,38 @@ def check_size(states: int, inputs: int, samples: int) -> None:
         raise ScreamError(f"identification takes up to {MAX_SAMPLES} samples, not {samples}")
 
 
-def _split(segments: Sequence[Segment], u: Array) -> list[list[Segment]]:
+def _split(segments: Sequence[Segment]) -> list[list[Segment]]:
     """The parts to fit and to hold back, without the idle time that a log begins and ends with."""
-    active = np.flatnonzero(np.diff(u, axis=0).any(axis=1))
-    margin = max((active[-1] - active[0]) // 10, 100)
-    start, stop = max(active[0] - margin, 0), min(active[-1] + margin, len(u))
+    u = np.vstack([u for _, u in segments])
+    active = np.flatnonzero((np.diff(u, axis=0) != 0).any(axis=1))
+    first, last = (active[0], active[-1]) if active.size else (0, 0)
+    margin = max((last - first) // 10, 100)
+    start, stop = max(first - margin, 0), min(last + margin, len(u))
     cut = round(stop - HELD_BACK * (stop - start))
     parts = between(segments, start, cut), between(segments, cut, stop)
-    return [[(x, u) for x, u in part if len(x) >= SHORTEST_RUN] for part in parts]
+    return [[run for run in part if length(unbroken([run])) >= SHORTEST_RUN] for part in parts]
+
+
+def _shortcoming(
+    x: Array, segments: Sequence[Segment], fitted: list[Segment], held: list[Segment], dt: float
+) -> str:
+    """Why nothing can be fitted, or the empty string."""
+    still = np.ptp(x, axis=0) == 0
+    if still.any():
+        return f"state {still.argmax() + 1} never changes; check its sensor, or leave it out"
+    lost = 1 - len(x) / length(segments)
+    if lost > MOST_LOST:
+        return f"{lost:.0%} of the samples were lost (limit {MOST_LOST:.0%}); raise dt"
+    n, m = x.shape[1], segments[0][1].shape[1]
+    reach = longest_delay(fitted, dt)
+    longest = max((len(x) for x, _ in held), default=0)
+    if (
+        fitted
+        and longest >= 1.5 * reach + SHORTEST_RUN
+        and Regression(fitted, reach).samples >= 10 * (n + m)
+    ):
+        return ""
+    return (
+        f"too few samples in a row to fit and validate a model ({len(x)} in {len(segments)} runs, "
+        f"where {fewest_samples(n, m)} in one will do); record for longer, without gaps"
+    )

@@ -7,7 +7,10 @@ import numpy as np
 from scream_ros.arrays import Array
 
 # (x, u), of shapes (T, n) and (T, m). u[t] is the command issued on seeing x[t].
+# `pipeline.identify` also takes NaN for what was lost of a few samples in a row.
 Segment = tuple[Array, Array]
+
+LONGEST_BRIDGE = 10  # lost samples in a row
 
 
 def length(segments: Sequence[Segment]) -> int:
@@ -22,6 +25,16 @@ def between(segments: Sequence[Segment], start: int, stop: int) -> list[Segment]
         if len(x[part]):
             found.append((x[part], u[part]))
         start, stop = start - len(x), stop - len(x)
+    return found
+
+
+def unbroken(segments: Sequence[Segment]) -> list[Segment]:
+    """The stretches in which nothing was lost."""
+    found = []
+    for x, u in segments:
+        whole = np.isfinite(x).all(axis=1) & np.isfinite(u).all(axis=1)
+        edges = np.flatnonzero(np.diff(whole, prepend=False, append=False)).reshape(-1, 2)
+        found += [(x[start:stop], u[start:stop]) for start, stop in edges]
     return found
 
 

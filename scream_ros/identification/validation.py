@@ -57,7 +57,7 @@ def _choose_gain(
         K = lqr(LinearSystem(*found.matrices(), dt), cost.Q, cost.R)[0]
     except ScreamError:
         return None, np.nan
-    if proven is None or uncertainty(found, K, cost, widen=3) <= 2 * MOST_UNCERTAINTY:
+    if proven is None or uncertainty(found, K, cost, widen=5) <= 1:
         return None, uncertainty(found, K, cost)
     return proven, uncertainty(found, proven, cost)
 
