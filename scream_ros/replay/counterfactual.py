@@ -8,7 +8,6 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from scream_ros.control.closed_loop import ClosedLoop
-from scream_ros.control.system import LinearSystem
 from scream_ros.replay.course import Block, Clairvoyant, Course, Trace
 from scream_ros.robot.description import Robot
 
@@ -18,15 +17,14 @@ STATUSES = 2000  # how often the learners' weights are noted over the whole log
 
 
 class Rider:
-    """One of the robot's controllers, with its limits and delay, starting from knowing nothing."""
+    """A controller in closed loop, with its limits and its delay."""
 
-    def __init__(self, robot: Robot, algorithm: str, plant: LinearSystem | None = None) -> None:
-        self.controller = robot.make_controller(algorithm)
-        self._loop = ClosedLoop(self.controller, **({"plant": plant} if plant else {}))
+    def __init__(self, loop: ClosedLoop) -> None:
+        self.loop, self.controller = loop, loop.controller
 
     def run(self, block: Block, status_every: int = 0) -> Trace:
         """Carry on through a block. If the robot is lost, it is put back on its recorded state."""
-        loop, controller = self._loop, self.controller
+        loop, controller = self.loop, self.controller
         x, cost = np.empty_like(block.w), np.empty(len(block.w))
         u = np.empty((len(x), controller.system.inputs))
         falls, fallen, statuses = 0, False, []
@@ -56,7 +54,7 @@ class Race:
         self._away = [name for name in PEERS if name not in own and course.steps > WORTH_A_PROCESS]
         names = dict.fromkeys([*PEERS, *own])
         self.names = ["recorded", *names, "clairvoyant"]
-        self.riders = {name: Rider(robot, name) for name in names if name not in self._away}
+        self.riders = _riders_of(robot, [name for name in names if name not in self._away])
 
     def run(self, blocks: list[slice]) -> Iterator[tuple[slice, dict[str, Trace]]]:
         """Yield each block's rows and every trace over them."""
@@ -76,12 +74,16 @@ class Race:
                 yield rows, {name: traces[name] for name in self.names}
 
 
+def _riders_of(robot: Robot, names: list[str]) -> dict[str, Rider]:
+    return {name: Rider(ClosedLoop(robot.make_controller(name))) for name in names}
+
+
 _riders: dict[str, Rider] = {}  # of the second process
 
 
 def _saddle(robot: Robot, names: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the first process to handle
-    _riders.update({name: Rider(robot, name) for name in names})
+    _riders.update(_riders_of(robot, names))
 
 
 def _ride(block: Block) -> dict[str, Trace]:

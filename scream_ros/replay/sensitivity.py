@@ -5,6 +5,9 @@ from itertools import product
 
 import numpy as np
 
+from scream_ros.arrays import Array
+from scream_ros.control.closed_loop import ClosedLoop
+from scream_ros.control.controller import Controller
 from scream_ros.control.system import LinearSystem
 from scream_ros.replay.counterfactual import Rider
 from scream_ros.replay.course import Course
@@ -32,6 +35,18 @@ def scaled(system: LinearSystem, dynamics: float, gain: float) -> LinearSystem:
     return LinearSystem(exact + dynamics * (system.A - exact), gain * system.B, system.dt)
 
 
+class _Mismatched(ClosedLoop):
+    """The closed loop of a controller whose model is not the plant."""
+
+    def __init__(self, controller: Controller, plant: LinearSystem, gain: float) -> None:
+        super().__init__(controller)
+        self._acting = gain * self._acting
+        self._error = plant.A - controller.system.A
+
+    def advance(self, w: Array, setpoint: Array | None = None) -> tuple[Array, float]:
+        return super().advance(w + self._error.dot(self.x), setpoint)
+
+
 def variants(course: Course) -> list[Variant]:
     """Suppose the plant is 30% off: recover its disturbances, and run the model's controllers."""
     length = min(course.steps, LONGEST)
@@ -43,7 +58,10 @@ def variants(course: Course) -> list[Variant]:
         plant = scaled(robot.system, dynamics, gain)
         block = Course(course.log, robot, plant).block(rows)
         block = replace(block, restarts=block.restarts | {0})
-        traces = {name: Rider(robot, name, plant).run(block) for name in ("lqr", "scream")}
+        traces = {
+            name: Rider(_Mismatched(robot.make_controller(name), plant, gain)).run(block)
+            for name in ("lqr", "scream")
+        }
         traces["recorded"] = course.recorded(rows)
         cost = {name: float(trace.cost.sum()) for name, trace in traces.items()}
         found.append(Variant(dynamics, gain, cost, [n for n, t in traces.items() if t.falls]))

@@ -13,6 +13,7 @@ from scipy.linalg import solve_discrete_are
 pytest.importorskip("plotly")
 
 from scream_ros.cli.main import main
+from scream_ros.replay.sensitivity import scaled
 from scream_ros.robot.file import load_robot
 from scream_ros.robot.learned import restore_learned
 from scream_ros.simulation.file import load_scenario
@@ -36,7 +37,7 @@ def disturbances(steps, scenario="tone-bob"):
     return load_scenario(scenario).sample(PLANT, steps, 0) @ PLANT.E.T
 
 
-def simulate(K, w, dither=0.0, delay=0, r=None, B=B):
+def simulate(K, w, dither=0.0, delay=0, r=None, A=A, B=B):
     x, u = np.tile(START, (len(w) + 1, 1)), np.zeros((len(w) + delay, 1))
     signs = np.random.default_rng(0).choice([-1, 1], len(w))
     for t in range(len(w)):
@@ -93,6 +94,11 @@ def test_costs_match_direct_simulations_and_feedback_confirms_nothing(replay, tm
     )
     low, high = summary["saving_range"]["recorded"]
     assert low <= summary["saving"]["recorded"] <= high and low < high
+    for variant in summary["wrong_models"]:  # LQR on the wrong plant, under its own disturbances
+        plant = scaled(PLANT.system, variant["dynamics"], variant["gain"])
+        pushes = np.roll(x, -1, axis=0) - x @ plant.A.T - u @ plant.B.T
+        direct = cost(*simulate(K, pushes, A=plant.A, B=plant.B))
+        assert variant["lost"] or variant["cost"]["lqr"] == pytest.approx(direct, rel=1e-9)
 
     series = np.genfromtxt(tmp_path / "out" / "series.csv", delimiter=",", names=True)
     assert np.allclose(series["wcart_to_polevelocity"][:-1], w[:-1, 3], atol=1e-7)
