@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options(parser, SIMULATOR_OPTIONS)
     parser.set_defaults(plant="linear", duration=0.0)
     parser.add_argument("--label", default="controller", help="our robot's name in plot and window")
+    parser.add_argument("--alone", action="store_true", help="skip the 5 s look for other robots")
     parser.add_argument("--window", action="store_true", help="only show a running simulator")
 
 
@@ -32,4 +33,4 @@ def run(args: argparse.Namespace) -> None:
                 lambda: WindowNode(world, args.label, options.plant != "linear"), args.ros_args
             )
         else:
-            run_node(lambda: SimulatorNode(world, options, args.label), args.ros_args)
+            run_node(lambda: SimulatorNode(world, options, args.label, args.alone), args.ros_args)

@@ -43,7 +43,7 @@ def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, l
         raise ScreamError(f"namespace: {options.namespace!r} is not a ROS name")
     if options.record and Path(options.record).exists():
         raise ScreamError(f"{options.record} exists: record into a new folder")
-    ros = ["--ros-args", "-r", f"__ns:={namespace}"]
+    ros = ["--ros-args", "-r", f"__ns:={namespace}", "-r", "/clock:=clock"]  # each its own time
     parameters = {
         "config": str(_without_model(robot, scratch) if options.identify else robot.path),
         "algorithm": options.algorithm.lower(),
@@ -56,7 +56,7 @@ def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, l
     settings = [f"{n}:={json.dumps(v, ensure_ascii=False)}" for n, v in parameters.items() if v]
     label = f"--label={options.algorithm or robot.algorithm}"
     processes = {
-        "simulator": ["simulator", *options.words(SIMULATOR_OPTIONS), label, *ros],
+        "simulator": ["simulator", "--alone", *options.words(SIMULATOR_OPTIONS), label, *ros],
         "controller": ["controller", *ros, *(w for setting in settings for w in ("-p", setting))],
     }
     if options.gui:

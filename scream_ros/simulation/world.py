@@ -66,7 +66,8 @@ class World:
             if not path
         ]
         self.steps = 0
-        self.setpoint: Array = np.zeros(robot.states)  # from the operating point
+        self._setpoint: Array = np.zeros(robot.states)  # from the operating point
+        self._setpoint_time = 0.0
         self.force: Array = np.zeros(len(self.rig.plant.channels))  # in the last period
         self.costs: Array = np.zeros(2)  # ours and the twin's, so far
         self.load: Array = np.zeros(len(robot.command.fields))  # each actuator's ∫|effort| dt
@@ -82,16 +83,24 @@ class World:
     def diverged(self) -> bool:
         return not (abs(self.rig.plant.x) < 1e9).all()
 
+    def aim(self, state: Array) -> None:
+        """Set the state that the twin holds and both are judged by; NaN leaves an entry be."""
+        wanted = self.robot.deviation(state)
+        self._setpoint = np.where(np.isfinite(wanted), wanted, self._setpoint)
+        self._setpoint_time = self.time
+
     def advance(self, actuators: Array) -> None:
         """Run one period with these values on our actuators, and take the next reading."""
         robot = self.robot
+        if self.time - self._setpoint_time > robot.setpoint_stale_after:
+            self._setpoint = np.zeros(robot.states)
         if robot.sharing:
             actuators = np.clip(actuators, -robot.sharing.u_max, robot.sharing.u_max)
         self.load += robot.dt * abs(actuators)
         self.force = next(self._forces)
         commands = robot.to_inputs(actuators) - robot.u0, self._twin_command()
         for which, (rig, u) in enumerate(zip((self.rig, self.twin), commands)):
-            error = robot.deviation(robot.x0 + rig.plant.x - self.setpoint)
+            error = robot.deviation(robot.x0 + rig.plant.x - self._setpoint)
             rig.advance(u, self.force)
             self.costs[which] += error @ robot.Q @ error + rig.effort @ robot.R @ rig.effort
         self.steps += 1
@@ -119,6 +128,6 @@ class World:
         y = self.twin.measure()
         y[self._unmeasured] = np.nan
         x = self._observer.estimate(self.robot.deviation(self.robot.x0 + y), min(self.steps, 1))
-        u = self._lqr.step(x, self.setpoint)
+        u = self._lqr.step(x, self._setpoint)
         self._observer.advance(u)
         return u

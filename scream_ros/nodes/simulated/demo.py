@@ -7,6 +7,7 @@ from pathlib import Path
 import rclpy
 
 from scream_ros.nodes.simulated.topics import look_for_other_robots
+from scream_ros.robot.description import Robot
 from scream_ros.simulation.demos import complete, node_arguments
 from scream_ros.simulation.domain import private_environment
 from scream_ros.simulation.options import Options
@@ -16,22 +17,22 @@ from scream_ros.simulation.world import World
 def prepare(demo: str, options: Options, scratch: Path) -> tuple[str, dict[str, list[str]]]:
     """Set the environment that the nodes inherit; return a greeting and their command lines."""
     options = complete(demo, options)
+    shared = bool(os.environ.get("ROS_DOMAIN_ID"))
     os.environ.update(private_environment())
     with closing(World(options)) as world:
         processes = node_arguments(options, world, scratch)
-    # The controller arms itself, so this must be known before it starts.
+    if shared:  # the controller arms itself, so this must be known before it starts
+        _refuse_company(world.robot, options.namespace.strip("/"))
+    where = f"on this machine only, ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']}"
+    return f"{demo} under {options.scenario}, {where}", processes
+
+
+def _refuse_company(robot: Robot, namespace: str) -> None:
     context = rclpy.Context()
     context.init(args=[], initialize_logging=False)
-    node = rclpy.create_node(
-        "_demo", context=context, namespace=options.namespace.strip("/"), enable_rosout=False
-    )
+    node = rclpy.create_node("_demo", context=context, namespace=namespace, enable_rosout=False)
     try:
-        look_for_other_robots(node, world.robot)
+        look_for_other_robots(node, robot)
     finally:
         node.destroy_node()
         context.shutdown()
-    domain = os.environ["ROS_DOMAIN_ID"]
-    return (
-        f"{demo} under {options.scenario}, on this machine only, ROS_DOMAIN_ID={domain}",
-        processes,
-    )

@@ -29,7 +29,7 @@ class SimulatorNode(Node):
     as by a hand, until the first command.
     """
 
-    def __init__(self, world: World, options: Options, label: str) -> None:
+    def __init__(self, world: World, options: Options, label: str, alone: bool) -> None:
         super().__init__("simulator")
         self._world, self._score, self._trace = world, Score(world), None
         if options.plot:
@@ -41,7 +41,8 @@ class SimulatorNode(Node):
         self._random = np.random.default_rng(world.seed)
         self._ticks = self._unanswered = self._checks = 0
         self._waiting = self._overdue = False
-        look_for_other_robots(self, world.robot)
+        if not alone:
+            look_for_other_robots(self, world.robot)
         self._topics = Topics(self, world, self._on_command)
         self._truth = self.create_publisher(Float64MultiArray, TRUTH_TOPIC, 10)
 

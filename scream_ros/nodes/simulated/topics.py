@@ -19,7 +19,7 @@ from scream_ros.robot.fields import Reader, getter
 from scream_ros.robot.writer import Writer, check_readable, message_class
 from scream_ros.simulation.world import World
 
-DISCOVERY_SECONDS = 2.0
+DISCOVERY_SECONDS = 5.0  # Fast DDS often takes 2 s to show a publisher, and announces every 3 s
 
 
 def refuse_other_robots(node: Node, robot: Robot, own: int = 0) -> None:
@@ -35,8 +35,8 @@ def refuse_other_robots(node: Node, robot: Robot, own: int = 0) -> None:
 
 def look_for_other_robots(node: Node, robot: Robot) -> None:
     """Give discovery its time, before anything is published."""
-    for _ in range(20):
-        time.sleep(DISCOVERY_SECONDS / 20)
+    for _ in range(50):
+        time.sleep(DISCOVERY_SECONDS / 50)
         refuse_other_robots(node, robot)
 
 
@@ -116,5 +116,4 @@ class Topics:
             self._on_command()
 
     def _aim(self, message: Any) -> None:
-        wanted = self._world.robot.deviation(self._setpoints.vector(message))
-        self._world.setpoint = np.where(np.isfinite(wanted), wanted, self._world.setpoint)
+        self._world.aim(self._setpoints.vector(message))
