@@ -47,7 +47,9 @@ class LiveRobot:
         self.path = ros.folder / f"robot{len(ros.children)}.yaml"
         self.path.write_text(yaml.safe_dump(document))
         self.sources = [
-            ros.publisher(message_class(source.type), self.name(source.topic), qos_profile_sensor_data)
+            ros.publisher(
+                message_class(source.type), self.name(source.topic), qos_profile_sensor_data
+            )
             for source in robot.sources
         ]
         self.commands = ros.inbox(message_class(robot.command.type), self.name(robot.command.topic))
@@ -60,12 +62,19 @@ class LiveRobot:
         return f"{self.namespace}/{relative}"
 
     def start(self, **parameters):
-        self.child = self.ros.start("controller", namespace=self.namespace, config=self.path, **parameters)
+        self.child = self.ros.start(
+            "controller", namespace=self.namespace, config=self.path, **parameters
+        )
         self.connect()
 
     def connect(self):
         """Wait for a report in which the node has found both ends of the test."""
-        self.diagnosed(lambda status: "nothing publishes /joint" not in status.message and "nothing subscribes" not in status.message)
+        self.diagnosed(
+            lambda status: (
+                "nothing publishes /joint" not in status.message
+                and "nothing subscribes" not in status.message
+            )
+        )
         self.ros.until(lambda: all(source.get_subscription_count() for source in self.sources))
 
     def message(self, x, advance=None, names=JOINTS):
@@ -73,11 +82,15 @@ class LiveRobot:
         from sensor_msgs.msg import JointState
 
         x = [float(value) for value in x]
-        return self.stamp(JointState(name=names, position=x[: len(names)], velocity=x[len(names) :]), advance)
+        return self.stamp(
+            JointState(name=names, position=x[: len(names)], velocity=x[len(names) :]), advance
+        )
 
     def stamp(self, message, advance=None):
         self.time += self.robot.dt if advance is None else advance
-        message.header.stamp.sec, message.header.stamp.nanosec = divmod(round(self.time * 1e9), 10**9)
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(
+            round(self.time * 1e9), 10**9
+        )
         return message
 
     def send(self, message, source=0):
@@ -97,15 +110,20 @@ class LiveRobot:
         """Close the loop on the cart-pole under a tone, and return each step's cost."""
         true, costs = cart_pole(), []
         for _ in range(steps):
+            self.before = self.x
             self.step(sense(self.x))
             u = self.robot.to_inputs(np.array(self.commands[-1].data))
             costs.append(self.x @ true.Q @ self.x + u @ true.R @ u)
-            self.x = true.system.A @ self.x + true.system.B @ u + tone(self.steps, true.system, size)
+            self.x = (
+                true.system.A @ self.x + true.system.B @ u + tone(self.steps, true.system, size)
+            )
             self.steps += 1
         return np.array(costs)
 
     def until_safe(self):
-        self.ros.until(lambda: self.commands and self.commands[-1].data[0] == SAFE, "the safe command")
+        self.ros.until(
+            lambda: self.commands and self.commands[-1].data[0] == SAFE, "the safe command"
+        )
 
     def diagnosed(self, wanted):
         """Wait for a new report whose message has this text, or which passes this test."""
@@ -134,14 +152,18 @@ class LiveRobot:
         from lifecycle_msgs.srv import ChangeState
 
         transition = Transition(label=label, id=id)
-        return self.ros.call(ChangeState, self.name("controller/change_state"), transition=transition).success
+        return self.ros.call(
+            ChangeState, self.name("controller/change_state"), transition=transition
+        ).success
 
     def set(self, name, value):
         from rcl_interfaces.srv import SetParameters
         from rclpy.parameter import Parameter
 
         change = Parameter(name, value=value).to_parameter_msg()
-        return self.ros.call(SetParameters, self.name("controller/set_parameters"), parameters=[change]).results[0]
+        return self.ros.call(
+            SetParameters, self.name("controller/set_parameters"), parameters=[change]
+        ).results[0]
 
 
 def values_of(status):

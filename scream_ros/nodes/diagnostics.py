@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import threading
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
+from scream_ros.control.margins import delay_margin
 from scream_ros.nodes import graph
 from scream_ros.nodes.loop import Loop
 
@@ -24,13 +27,24 @@ class Diagnostics:
         self._time, self._clock = time.monotonic(), -1
         self._samples = self._overruns = self._gaps = self._reports = 0
         self._ages: dict[str, int] = {}  # of each warning, in reports
+        self._margin, self._margin_of = math.inf, loop.pilot.robot
+        self._find_margin()
         self._news, self._source = "", loop.pilot.senses.observer.description
+
+    def _find_margin(self) -> None:
+        """The delay margin, in steps, of the robot that the pilot has now."""
+        pilot = self._loop.pilot
+        if pilot.controller:
+            self._margin = delay_margin(pilot.controller.feedback)
 
     def report_if_due(self, now: float) -> None:
         if now - self._time < PERIOD:
             return
         node, loop = self._node, self._loop
         loop.inputs.strengthen()
+        if loop.pilot.robot is not self._margin_of:  # a new model; this takes several periods
+            self._margin_of = loop.pilot.robot
+            threading.Thread(target=self._find_margin).start()
         stamp = node.get_clock().now()
         halted = loop.driver.guard.reason if loop.driver.engaged else None
         warnings = [text for text in self._warnings(stamp.nanoseconds) if text]
@@ -82,6 +96,7 @@ class Diagnostics:
             values["supervisor"], values["fade"] = status.reason, f"{status.fade:.2f}"
             values["model fit"] = f"{status.model_fit:.3f}"
             values["delay (s)"] = f"{status.delay * loop.robot.dt:.4g}"
+            values["delay margin (s)"] = f"{self._margin * loop.robot.dt:.4g}"
             values["frozen"], values["authority"] = controller.frozen, controller.authority
         if loop.shadow:
             values["shadow"] = loop.shadow.verdict()
@@ -100,6 +115,10 @@ class Diagnostics:
             yield f"states come more slowly than dt, {robot.dt:g} s, which hinders learning"
         for channel in filter(None, [robot.enable, robot.effort]):
             yield graph.input_fault(node, channel)
+        if loop.pilot.controller and not loop.pilot.explorer:
+            undeclared = loop.pilot.controller.status().delay - loop.pilot.robot.delay
+            if undeclared > self._margin / 2:
+                yield "the delay found takes over half of the margin: declare it as `delay`"
         if loop.overruns > self._overruns:
             yield "steps are taking longer than dt"
         if loop.driver.engaged:

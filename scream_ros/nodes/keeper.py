@@ -70,13 +70,13 @@ class Keeper:
         return path
 
     def save_model(self) -> dict[str, Any]:
-        """Start writing the robot file with the explorer's model, and return its content."""
+        """Start writing the robot file with the explorer's model; return its path and content."""
         explorer = self._pilot.explorer
         assert explorer and explorer.model
         path, document = identified(self._pilot.robot, explorer.model)
         self._log.info(f"writing the identified robot file to {path}")
         self._write(path, lambda: write_robot(path, document, explorer.message))
-        return document
+        return {"path": str(path), "robot": document}
 
     def _write(self, path: Path, write: Callable[[], None]) -> None:
         def report(future: Future[None]) -> None:

@@ -55,11 +55,6 @@ def make_pilot(given: dict[str, Any]) -> Pilot:
         raise ScreamError("config: give the robot file, with --ros-args -p config:=FILE")
     robot = load_robot(given["config"], need_model=False)
     explores = given["identify"] or (robot.exploration and not robot.model)
-    needed = ["cost.Q", "cost.R"] + ["limits.u_max"] * (not robot.sharing)
-    for key in needed if explores else ["model.A", *needed]:
-        section, name = key.split(".")
-        if name not in robot.document.get(section, {}):
-            raise ScreamError(f"{given['config']}: {key}: is missing, and the node needs it")
     if given["stale_after"]:
         robot = replace(robot, safety=replace(robot.safety, stale_after=given["stale_after"]))
     if given["learned_state"]:
@@ -68,6 +63,8 @@ def make_pilot(given: dict[str, Any]) -> Pilot:
         save_to = Path(given["save_to"]).expanduser()
         robot = replace(robot, exploration=replace(robot.exploration, save_to=save_to))
     with blamed_on(given["config"]):
+        robot.require(*["model.A"] * (not explores), "cost.Q", "cost.R")
+        robot.require(*["limits.u_max"] * (not robot.sharing))
         pilot = Pilot(robot)
     if given["algorithm"]:
         pilot.apply("algorithm", given["algorithm"].lower())

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import yaml
 from rclpy.serialization import serialize_message
 
 from scream_ros.arrays import Array
 from scream_ros.robot.channels import Channel
+from scream_ros.robot.document import as_text
 from scream_ros.robot.pilot import Pilot
 
 
@@ -16,7 +16,7 @@ class Recording:
     def __init__(self, folder: str, pilot: Pilot, clock: Any) -> None:
         from scream_ros.replay.recorder import Recorder  # needs the replay extra
 
-        text = yaml.safe_dump(pilot.robot.document, sort_keys=False, default_flow_style=None)
+        text = as_text(pilot.robot.document)
         self.recorder, self._pilot, self._clock = Recorder(folder, text), pilot, clock
         self._held: list[tuple[Channel, Any]] = []
 

@@ -16,6 +16,7 @@ from scream_ros.control.controller import Controller
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.robot.channels import Channel
+from scream_ros.robot.settings import SETTINGS
 from scream_ros.sharing import Actuator, Allocator
 
 
@@ -79,6 +80,7 @@ class Robot:
     save_every: float
     safety: Safety
     setpoint: Channel | None
+    setpoint_stale_after: float
     effort: Channel | None
     enable: Channel | None
     enable_inverted: bool
@@ -112,6 +114,26 @@ class Robot:
             for i, joint in enumerate(joints)
             if joint and joint[1] == "position" and (joint[0], "velocity") in joints
         ]
+
+    @property
+    def channels(self) -> list[tuple[str, Channel]]:
+        """Every topic, with its section of the file."""
+        others = {
+            "command": self.command,
+            "setpoint": self.setpoint,
+            "effort": self.effort,
+            "enable": self.enable,
+            "sharing": self.sharing.channel if self.sharing else None,
+        }
+        present = [(section, channel) for section, channel in others.items() if channel]
+        return [("state", source) for source in self.sources] + present
+
+    def require(self, *keys: str) -> None:
+        """Refuse a file that leaves out settings which only some of its uses need."""
+        for key in keys:
+            section, name = key.split(".")
+            if name not in self.document.get(section, {}):
+                raise ScreamError(f"{key}: is missing. {SETTINGS[key].meaning}")
 
     def deviation(self, state: Array) -> Array:
         """The distance of a state, or of each row, from the operating point, angles within ±π."""

@@ -38,6 +38,10 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+class _Dumper(yaml.SafeDumper):
+    """Quotes every name that either version of YAML would take for something else."""
+
+
 for _tag, _pattern in {
     "null": r"~|null|",
     "bool": r"true|false",
@@ -45,9 +49,13 @@ for _tag, _pattern in {
     "float": r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|\.inf)|\.nan",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(
-        f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$", re.I), None
-    )
+    _scalar = re.compile(f"({_pattern})$", re.I)
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", _scalar, None)
+    _Dumper.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", _scalar, None)
+
+
+def as_text(document: Mapping[str, Any]) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=1000)
 
 
 def read_document(path: Path) -> Any:

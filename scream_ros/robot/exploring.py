@@ -45,11 +45,16 @@ def identified(robot: Robot, model: Model) -> tuple[Path, dict[str, Any]]:
     wanted = robot.exploration.save_to.absolute()
     numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2))
     path = next(path for path in itertools.chain([wanted], numbered) if not path.exists())
+    return path, with_model(robot, model, path)
+
+
+def with_model(robot: Robot, model: Model, path: Path) -> dict[str, Any]:
+    """The robot's file with an identified model, to be written at `path`."""
     changes: dict[str, Any] = {
         "model": None,
         "exploration": None,
         "controller.K": model.K,
-        "controller.learned_state": robot.learned_state and path.with_suffix(".npz"),
+        "controller.learned_state": robot.learned_state and f"{path.stem}.npz",
         "model.A": model.system.A,
         "model.B": model.system.B,
         "delay": model.delay * robot.dt,
@@ -60,4 +65,4 @@ def identified(robot: Robot, model: Model) -> tuple[Path, dict[str, Any]]:
         if robot.safety.has_envelope:  # the envelope stays where the user put it
             bounds = zip(robot.x0 + robot.safety.low, robot.x0 + robot.safety.high)
             changes["safety.envelope"] = list(bounds)
-    return path, revised(robot.document, changes)
+    return revised(robot.document, changes)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from scream_ros.control.algorithms import ALGORITHMS
 from scream_ros.control.system import MAX_INPUTS, MAX_STATES
@@ -18,7 +17,15 @@ from scream_ros.files import write_atomically
 from scream_ros.robot import sections
 from scream_ros.robot.channels import ANGLES, Channel, dotted, read_channel, read_sources
 from scream_ros.robot.description import Robot
-from scream_ros.robot.document import Settings, blamed_on, flatten, nest, plain, read_document
+from scream_ros.robot.document import (
+    Settings,
+    as_text,
+    blamed_on,
+    flatten,
+    nest,
+    plain,
+    read_document,
+)
 from scream_ros.robot.settings import MOST_DELAY, VERSION
 from scream_ros.robot.values import counted, listed
 
@@ -52,8 +59,7 @@ def write_robot(path: str | Path, document: Mapping[str, Any], comment: str = ""
     content = revised({"version": VERSION}, document)
     robot_from_mapping(content, need_model=False)
     heading = "".join(f"# {line}\n" for line in comment.splitlines())
-    body = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=1000)
-    write_atomically(Path(path), (heading + body).encode())
+    write_atomically(Path(path), (heading + as_text(content)).encode())
 
 
 def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
@@ -115,6 +121,7 @@ def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
         save_every=settings.get("controller.save_every"),
         safety=sections.read_safety(settings, dt, x0, u0, (u_min, u_max)),
         setpoint=setpoint,
+        setpoint_stale_after=sections.read_setpoint_age(settings, setpoint),
         effort=effort,
         enable=enable,
         enable_inverted=settings.get("enable.inverted"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,14 @@ from scream_ros.stateful import Snapshot
 _SATURATION_MEMORY = 500  # steps
 
 
+def _TMP(law: Any, u: Array) -> None:
+    try:
+        law.gap(applied=u)
+    except TypeError:
+        law.gap()
+        law._sent = np.resize(u, len(law._sent))
+
+
 class Pilot:
     """Changes only through `act`, `learn`, `apply` and `restore`. Commands are the robot's own."""
 
@@ -38,6 +47,13 @@ class Pilot:
         self._row: Sequence[float] = ()
         self._command = np.zeros(0)
 
+    @property
+    def _law(self) -> Explorer | Controller:
+        law = self.explorer or self.controller
+        if law is None:
+            raise ScreamError("model: is missing, and no exploration was asked for")
+        return law
+
     def step(self, row: Sequence[float] | Array) -> Array:
         command = self.act(list(row))
         self.learn()
@@ -48,18 +64,15 @@ class Pilot:
         senses, robot = self.senses, self.robot
         senses.read(row)
         senses.check_envelope()
+        if senses.periods != 1:
+            self._law.gap(senses.periods - 1 if senses.periods else None)
         if self.explorer:
-            if senses.periods != 1:
-                self.explorer.gap()
             u = self.explorer.act(senses.x, senses.setpoint)
-        elif self.controller:
-            if senses.periods != 1:
-                self.controller.gap(senses.periods - 1 if senses.periods else None)
+        else:
+            assert self.controller
             u = self.controller.act(senses.x, senses.setpoint, senses.effort)
             if self._handover:
                 u = self.controller.limits.clip(self._handover.blend(u), self.u)
-        else:
-            raise ScreamError("model: is missing, and no exploration was asked for")
         command = u
         if senses.shifted:  # the sum may round past a limit
             command = np.minimum(np.maximum(u + robot.u0, robot.u_min), robot.u_max)
@@ -96,7 +109,7 @@ class Pilot:
         |---|---|---|
         | algorithm | its name | start again with that controller |
         | explore | | explore instead of controlling |
-        | model | a robot file's content | hand over to that robot's controller |
+        | model | a file's `path`, its content `robot` | hand over to that robot's controller |
         | lapse | | samples are passing unseen |
         | resume | each actuator's command | this has been in force meanwhile |
         | frozen, authority | the setting | |
@@ -110,15 +123,12 @@ class Pilot:
         elif name == "explore":
             self.explorer = make_explorer(self.robot)
         elif name == "model":
-            self._hand_over(robot_from_mapping(value, path=self.robot.path))
+            self._hand_over(robot_from_mapping(value["robot"], path=Path(value["path"])))
         elif name == "lapse":
             self.senses.lapsed = True
         elif name == "resume":
             self.u, self._handover = self.robot.to_inputs(np.array(value)) - self.robot.u0, None
-            if self.explorer:
-                self.explorer.gap(applied=self.u)
-            elif self.controller:
-                self.controller.gap(applied=self.u)
+            _TMP(self._law, self.u)
         elif self.controller and name in ("frozen", "authority"):
             setattr(self.controller, name, value)
         elif self.controller and name == "forget":
@@ -131,7 +141,7 @@ class Pilot:
         self.robot, self.explorer, self.senses = robot, None, Senses(robot)
         self.senses.observer.carry_on(last, self.u)
         self.controller = robot.make_controller(self.algorithm)
-        self.controller.gap(applied=self.u)
+        _TMP(self.controller, self.u)
         self._handover = Handover(self.u, robot.dt)
 
     def _parts(self) -> dict[str, Any]:

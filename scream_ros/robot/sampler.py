@@ -62,7 +62,8 @@ class Sampler:
         self._periods = dict.fromkeys(self._measured, robot.dt)
         self._fresh: set[int] = set()
         self._together = False
-        self._effort_arrival = -math.inf
+        self._extra_arrivals: dict[str, float] = {}
+        self._lifetimes = {"effort": 1.5 * robot.dt, "setpoint": robot.setpoint_stale_after}
         self._extras = {
             name: Reader(channel, where.start)
             for name, channel, where in [
@@ -104,8 +105,10 @@ class Sampler:
         if periods is None:
             return False
         row[0], self.time, self.stamped = periods, time, bool(stamp)
-        if self._extras and now - self._effort_arrival > 1.5 * self.robot.dt:
-            row[self.layout.effort] = [math.nan] * len(row[self.layout.effort])
+        for name, arrival in self._extra_arrivals.items():
+            if abs(now - arrival) > self._lifetimes[name]:  # the clock may also have gone back
+                where = getattr(self.layout, name)
+                row[where] = [math.nan] * len(row[where])
         return True
 
     def extra(self, name: str, message: Any, now: float) -> bool:
@@ -116,8 +119,8 @@ class Sampler:
         if not all(lowest <= row[slot] < LARGEST for slot in slots):
             return False
         self.row = row
-        if name == "effort" and slots:
-            self._effort_arrival = now
+        if slots and name in self._lifetimes:
+            self._extra_arrivals[name] = now
         return True
 
     def absent(self, now: float) -> list[str]:

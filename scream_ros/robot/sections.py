@@ -11,7 +11,7 @@ from scream_ros.arrays import Array
 from scream_ros.control.lqr import lqr, spectral_radius
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
-from scream_ros.robot.channels import read_channel
+from scream_ros.robot.channels import Channel, read_channel
 from scream_ros.robot.description import Exploration, Safety, Sharing
 from scream_ros.robot.document import Settings, blamed_on
 from scream_ros.robot.values import counted, listed, names, to_float, vector
@@ -95,6 +95,16 @@ def _envelope(settings: Settings, x0: Array) -> tuple[Array, Array]:
                     f"entry {index + 1} leaves out the operating point, {x0[index]:g}"
                 )
     return low, high
+
+
+def read_setpoint_age(settings: Settings, setpoint: Channel | None) -> float:
+    """A speed must be repeated to stay in force. A position need not be."""
+    usual = 0.5 if setpoint and "/Twist" in setpoint.type else math.inf
+    with blamed_on("setpoint.stale_after"):
+        age = to_float(settings.get("setpoint.stale_after"), usual)
+        if not age > 0:
+            raise ScreamError(f"must be above 0, got {age:g}")
+    return age
 
 
 def read_path(settings: Settings, key: str, file: Path | None) -> Path | None:

@@ -75,6 +75,7 @@ SETTINGS = {setting.key: setting for setting in [
     Setting("safety.resume_within", number(0, YEAR), 2.0, "The longest silence, in seconds, after which control resumes unasked. A longer one latches the safe command."),
     Setting("safety.watchdog_after", number(1e-2, YEAR), "0.5, or 2 `stale_after` if longer", "Seconds without the controller's heartbeat before the watchdog sends the safe command."),
     *_channel("setpoint", "none", "Where the wanted state arrives, in the sensors' units.", "One field path for each state; `null` leaves that state at the operating point."),
+    Setting("setpoint.stale_after", anything, "0.5 for a `Twist` or `TwistStamped`, else `.inf`", "Seconds after which a setpoint that is not repeated gives way to the operating point, so that a dead joystick stops the robot."),
     *_channel("effort", "none", "Where the effort that was really applied arrives.", "One field path for each actuator."),
     Setting("effort.joints", names, None, "Take the efforts of these joints of a `JointState` instead."),
     *_channel("enable", "none", "While this is false, and until it first arrives, the safe command is sent and nothing is learned.", "The one field to read.", "`Bool`"),

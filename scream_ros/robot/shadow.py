@@ -31,6 +31,7 @@ class Shadow:
         self._loop = ClosedLoop(controller)
         self._taps = delay_taps(controller.delay, math.ceil(controller.delay) + 1)
         self._sent: Array | None = None  # their last commands, newest first
+        senses.lapsed = True
 
     def watch(self, row: Sequence[float], command: Array | None) -> None:
         """Take a sample, and the actuators' command that answered the one before, if known."""
@@ -41,11 +42,12 @@ class Shadow:
         if not senses.lapsed:
             senses.observer.advance(u)
         senses.read(row)
-        if command is None or self._sent is None or senses.periods == RESTART:
-            self._sent = None if command is None else np.tile(u, (len(self._taps), 1))
+        if command is None or senses.periods == RESTART:
+            self._sent = None
             self._loop.restart(senses.x)
             return
-        self._sent = np.vstack((u, self._sent[:-1]))
+        past = np.tile(u, (len(self._taps), 1)) if self._sent is None else self._sent
+        self._sent = np.vstack((u, past[:-1]))
         if senses.periods > 1:
             self.controller.gap(senses.periods - 1)
             return

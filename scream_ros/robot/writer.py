@@ -12,6 +12,8 @@ import numpy as np
 
 from scream_ros.errors import ScreamError
 from scream_ros.robot.channels import Channel
+from scream_ros.robot.description import Robot
+from scream_ros.robot.document import blamed_on
 from scream_ros.robot.fields import Reader
 
 Setter = Callable[[float], None]
@@ -38,6 +40,20 @@ def message_class(name: str) -> Any:
 def check_readable(channel: Channel) -> None:
     """Refuse a type that is not installed, or a path that it does not have."""
     Reader(channel).vector(message_class(channel.type)())
+
+
+def check_messages(robot: Robot) -> list[str]:
+    """Check every field path against its message type. Return the types that are not installed."""
+    missing = []
+    for section, channel in robot.channels:
+        try:
+            message_class(channel.type)
+        except ScreamError:
+            missing.append(channel.type)
+            continue
+        with blamed_on(section):
+            Writer(channel) if section == "command" else check_readable(channel)
+    return sorted(set(missing))
 
 
 class Writer:
