@@ -24,7 +24,7 @@ EXTRAS = {
     "sim": ["pybullet"],
     "plots": ["matplotlib", "tqdm"],
     "replay": ["rosbags>=0.10", "mcap>=1.6", "zstandard", "plotly>=6", "tqdm"],
-    "test": ["pytest>=7", "pytest-xdist", "pytest-timeout", "hypothesis"],
+    "test": ["pytest>=7", "pytest-xdist", "pytest-timeout", "hypothesis", "setuptools>=70.1"],
     "lint": ["ruff>=0.17,<0.18", "mypy>=2.5,<2.6", "types-PyYAML"],
     **{
         distribution: [f"ros-{distribution}-{name}; {WHEEL_PLATFORM}" for name in ROS_PACKAGES]

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from scream_ros.simulation.demos import DEMOS
+from scream_ros.simulation.demos import DEMOS, REQUIRED
 from scream_ros.simulation.options import OPTIONS, Options, add_options
 
 GRACE = 60.0  # seconds for a node to finish its plot or its recording
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _supervise(commands: dict[str, list[str]]) -> int:
-    """Run the nodes until one ends or a signal comes, and then end them all."""
+    """Run the nodes until a required one ends or a signal comes; then end them all."""
     stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, frame: stops.append(number))
@@ -40,7 +40,7 @@ def _supervise(commands: dict[str, list[str]]) -> int:
     try:
         for name, words in commands.items():
             children[name] = subprocess.Popen([sys.executable, "-m", "scream_ros", *words])
-        while not stops and all(child.poll() is None for child in children.values()):
+        while not stops and all(children[name].poll() is None for name in REQUIRED):
             time.sleep(0.02)
     finally:
         for child in children.values():
@@ -52,7 +52,9 @@ def _supervise(commands: dict[str, list[str]]) -> int:
                 child.kill()
     # A node that was still starting when the signal came has not failed.
     clean = (0, -signal.SIGTERM, -signal.SIGINT, 128 + signal.SIGINT)
-    failed = {name: child.wait() for name, child in children.items() if child.wait() not in clean}
+    failed = {
+        name: children[name].wait() for name in REQUIRED if children[name].wait() not in clean
+    }
     for name, status in failed.items():
         print(f"scream-ros: the {name} ended with status {status}", file=sys.stderr)
     return int(bool(failed))

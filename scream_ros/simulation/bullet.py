@@ -6,11 +6,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-import pybullet
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array
 from scream_ros.simulation.plants import CartPole, LinearPlant
+from scream_ros.simulation.quiet import pybullet
 from scream_ros.simulation.share import find_file
 
 JOINTS = (0, 1)  # slider_to_cart, cart_to_pole

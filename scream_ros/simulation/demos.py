@@ -24,6 +24,7 @@ DEMOS = {
     "arm": Options(config="arm", plant="linear", scenario="payload"),
     "motors": Options(config="motors", plant="pybullet", scenario="tone-cart"),
 }
+REQUIRED = ("simulator", "controller")  # the demo ends with either, but outlives its window
 
 
 def complete(demo: str, options: Options) -> Options:
@@ -31,8 +32,8 @@ def complete(demo: str, options: Options) -> Options:
     own = {
         n: getattr(options, n) or getattr(DEMOS[demo], n) for n in ("config", "plant", "scenario")
     }
-    display = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
-    return replace(options, **own, gui=options.gui and display and bool(find_spec("pybullet")))
+    can_show = bool(os.environ.get("DISPLAY") and find_spec("pybullet"))
+    return replace(options, **own, gui=options.gui and can_show)
 
 
 def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, list[str]]:

@@ -94,7 +94,6 @@ def test_identifying_withholds_the_model_and_the_best_gain(tmp_path):
 
 def test_launch_arguments_are_read_as_people_type_them(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
-    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     options = complete("lds", Options.of({"duration": "30", "lockstep": "True", "gui": "true"}))
     assert (options.duration, options.lockstep, options.gui) == (30, True, False)
     assert options.scenario == "tones"

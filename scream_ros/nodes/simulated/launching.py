@@ -11,12 +11,12 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 
 from scream_ros.nodes.simulated.demo import prepare
-from scream_ros.simulation.demos import DEMOS
+from scream_ros.simulation.demos import DEMOS, REQUIRED
 from scream_ros.simulation.options import OPTIONS, Options
 
 
 def demo_description(demo: str) -> LaunchDescription:
-    """Declare every option as a launch argument; when any node exits, all end."""
+    """Declare every option as a launch argument, and start the nodes that they ask for."""
 
     def start(context: Any) -> list[Any]:
         scratch = Path(tempfile.mkdtemp(prefix="scream_ros_"))
@@ -29,10 +29,10 @@ def demo_description(demo: str) -> LaunchDescription:
                 arguments=arguments,
                 output="screen",
                 emulate_tty=True,
-                on_exit=Shutdown(),
+                on_exit=Shutdown() if name in REQUIRED else None,
                 sigterm_timeout="30",  # time to draw the plot
             )
-            for executable, *arguments in processes.values()
+            for name, (executable, *arguments) in processes.items()
         ]
 
     arguments = [

@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 import numpy as np
-import pybullet
 from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray
 
@@ -11,6 +10,7 @@ from scream_ros.arrays import Array
 from scream_ros.nodes.runtime import steady_timer
 from scream_ros.nodes.simulated.simulator import TRUTH_TOPIC
 from scream_ros.simulation.bullet import JOINTS, load_cartpole
+from scream_ros.simulation.quiet import discard, pybullet
 from scream_ros.simulation.world import World
 
 COLOURS = ((0.1, 0.45, 0.75), (0.88, 0.48, 0.1))
@@ -23,6 +23,8 @@ class WindowNode(Node):
 
     def __init__(self, world: World, label: str, cartpole: bool) -> None:
         super().__init__("simulator_window")
+        world.close()  # only its description is needed, and the window becomes the default client
+        discard(1)
         self._client = pybullet.connect(
             pybullet.GUI,
             options="--width=1100 --height=560 --background_color_red=0.97 "
@@ -34,7 +36,7 @@ class WindowNode(Node):
             pybullet.COV_ENABLE_MOUSE_PICKING,
         ):
             pybullet.configureDebugVisualizer(feature, 0)
-        pybullet.resetDebugVisualizerCamera(0.75, 0, -4, (0, 0, 0.3))
+        pybullet.resetDebugVisualizerCamera(0.8, 0, 0, (0, 0, 0.35))
         self._world, self._labels, self._cartpole = world, (label, "LQR twin"), cartpole
         self._items: dict[object, int] = {}
         self._second = -1
@@ -99,7 +101,7 @@ class WindowNode(Node):
             pybullet.resetJointState(self._bodies[which][0], joint, x[joint])
         on_bob = bool(force[1])
         reach = on_bob * self._world.scenario.cartpole.length
-        start = np.array([PLACES[which] + x[0] + reach * np.sin(x[1]), -0.06, reach * np.cos(x[1])])
+        start = np.array([PLACES[which] + x[0] + reach * np.sin(x[1]), 0, reach * np.cos(x[1])])
         self._largest_force = max(self._largest_force, abs(force[int(on_bob)]))
         end = start + np.array([0.25 * force[int(on_bob)] / self._largest_force, 0, 0])
         self._items["force", which] = pybullet.addUserDebugLine(
