@@ -10,5 +10,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from scream_ros.nodes.controller import ControllerNode
     from scream_ros.nodes.runtime import run_node
+    from scream_ros.nodes.spinner import Spinner
 
-    run_node(ControllerNode, args.ros_args)
+    run_node(ControllerNode, args.ros_args, Spinner)

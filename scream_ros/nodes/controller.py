@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,7 +17,6 @@ from scream_ros.nodes import parameters, services
 from scream_ros.nodes.diagnostics import Diagnostics
 from scream_ros.nodes.loop import Loop
 from scream_ros.nodes.output import deliver
-from scream_ros.nodes.runtime import steady_timer
 from scream_ros.robot.guard import unfit_to_arm
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
@@ -32,12 +30,11 @@ class ControllerNode(LifecycleNode):
         self._diagnostics: Diagnostics | None = None
         self._given: dict[str, Any] = {}
         self._failure: Exception | None = None
-        self._wants_arming = self._clockless = self._was_stalled = self._spinning = False
-        self._ticked = time.monotonic()
+        self._wants_arming = self._clockless = self._spinning = False
+        self.period = TICK
         parameters.declare(self)
         self.add_on_set_parameters_callback(self._on_parameters)
         services.offer(self)
-        self._timer = steady_timer(self, TICK, self._tick)
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = partial(self._change_state, service.callback)
@@ -85,8 +82,7 @@ class ControllerNode(LifecycleNode):
         self._follow_clock(loop)
         self.apply_settings()
         safety = loop.robot.safety
-        period = min(TICK, safety.stale_after / 4, safety.watchdog_after / 4)
-        self._timer.timer_period_ns = int(1e9 * period)
+        self.period = min(TICK, safety.stale_after / 4, safety.watchdog_after / 4)
         # A full collection of the imports' objects takes tens of milliseconds, and a thread
         # that writes a file keeps the interpreter for five at a time.
         gc.collect()
@@ -164,15 +160,13 @@ class ControllerNode(LifecycleNode):
             self._clockless = not self._clockless
             self.apply_settings()
 
-    def _tick(self) -> None:
-        now, loop = time.monotonic(), self.loop
-        stalled, self._ticked = now - self._ticked > 2e-9 * self._timer.timer_period_ns, now
+    def tick(self, now: float) -> None:
+        """Housekeeping, every `period` on the steady clock."""
+        loop = self.loop
         if not (loop and self._diagnostics):
             return
-        # After a stall of our own, the states that are waiting get their turn first.
-        if loop.driver.engaged and not (stalled and not self._was_stalled):
+        if loop.driver.engaged:
             loop.driver.watch(now)
-        self._was_stalled = stalled
         loop.beat()
         self._follow_clock(loop)
         if loop.incumbent:

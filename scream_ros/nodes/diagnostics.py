@@ -17,6 +17,7 @@ from scream_ros.nodes.loop import Loop
 
 PERIOD = 1.0  # seconds
 PATIENCE = 3  # reports before a warning is logged, which leaves time for discovery
+HUSH = 300  # reports before the same warning is logged again
 NEWS_EVERY = 5  # reports between the log's lines on exploration and shadow mode
 
 
@@ -27,6 +28,7 @@ class Diagnostics:
         self._time, self._clock = time.monotonic(), -1
         self._samples = self._overruns = self._gaps = self._reports = 0
         self._ages: dict[str, int] = {}  # of each warning, in reports
+        self._hushed: dict[str, int] = {}
         self._margin, self._margin_of = math.inf, loop.pilot.robot
         self._find_margin()
         self._news, self._source = "", loop.pilot.senses.observer.description
@@ -160,9 +162,11 @@ class Diagnostics:
         log = self._node.get_logger()
         self._ages = {text: self._ages.get(text, 0) + 1 for text in warnings}
         for text, age in self._ages.items():
-            if age == PATIENCE:
+            if age == PATIENCE and text not in self._hushed:
+                self._hushed[text] = self._reports + HUSH
                 log.warning(text)
         self._reports += 1
+        self._hushed = {text: end for text, end in self._hushed.items() if end > self._reports}
         news = values.get("exploration") or values.get("shadow", "")
         if news and news != self._news and news not in warnings and not self._reports % NEWS_EVERY:
             self._news = news

@@ -13,7 +13,6 @@ from scream_ros.robot.channels import Channel
 from scream_ros.robot.document import blamed_on
 from scream_ros.robot.writer import Writer
 
-HEARTBEAT = "controller/heartbeat"
 HEARTBEAT_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -41,7 +40,7 @@ class Heartbeat:
     """Carries the safe command while the controller answers for the robot, and else nothing."""
 
     def __init__(self, node: Any) -> None:
-        self.publisher = node.create_publisher(Float64MultiArray, HEARTBEAT, HEARTBEAT_QOS)
+        self.publisher = node.create_publisher(Float64MultiArray, "~/heartbeat", HEARTBEAT_QOS)
 
     def beat(self, safe: list[float] | None) -> None:
         self.publisher.publish(Float64MultiArray(data=array("d", safe or [])))

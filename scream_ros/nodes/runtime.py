@@ -19,7 +19,9 @@ def steady_timer(node: Any, period: float, callback: Callable[[], None]) -> Any:
     return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
-def run_node(make: Callable[[], Any], ros_args: list[str]) -> None:
+def run_node(
+    make: Callable[[], Any], ros_args: list[str], spinner: Any = SingleThreadedExecutor
+) -> None:
     """Spin a node on one thread until a signal or an exception, then call its `finish`.
 
     rclpy's own handlers would invalidate the context first, and with it the last publish. The
@@ -37,7 +39,7 @@ def run_node(make: Callable[[], Any], ros_args: list[str]) -> None:
     try:
         node = make()
         try:
-            executor = SingleThreadedExecutor()
+            executor = spinner()
             executor.add_node(node)
             node.start()
             while not (signals and node.may_exit()):
