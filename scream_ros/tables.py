@@ -34,6 +34,7 @@ class Table:
     names: tuple[str, ...]
     values: Array  # (rows, columns); NaN for text too, which column() refuses
     faults: dict[int, str]  # by column: its first cell that is no number
+    units: dict[str, str]  # by name: the word beneath it, if the file has a row of units
 
     def column(self, name: str) -> Array:
         """Return the column called `name`, in any letter case."""
@@ -48,12 +49,13 @@ class Table:
         return self.values[:, found[0]]
 
     def time(self, name: str | None = None) -> Array:
-        """Return the time column in seconds, honouring a unit in its name, as in `time (ms)`."""
+        """Return the time column in seconds, honouring its unit, as in `time (ms)`."""
         stems = {own: _name_and_unit(own)[0] for own in sorted(self.names, key=len)}
         if name is None:
             usual = (own for wanted in TIME_NAMES for own in stems if stems[own] == wanted)
             name = next(usual, "time")
         stem, unit = _name_and_unit(name)
+        unit = unit or self.units.get(_plain(name)) or "s"
         if stem in TIME_NAMES and unit not in SECONDS:
             raise ScreamError(f"{self.path}: {name!r} must be in one of {', '.join(SECONDS)}")
         return self.column(name) * SECONDS.get(unit, 1.0)
@@ -107,7 +109,9 @@ def _parse(path: Path, probe: list[list[str]], rows: Iterator[list[str]]) -> Tab
     table = np.frombuffer(values).reshape(-1, len(names))
     named = [i for i, name in enumerate(names) if name]
     faults = {named.index(i): fault for i, fault in faults.items() if i in named}
-    return Table(path, tuple(names[i] for i in named), table[:, named], faults)
+    below = [cell.strip("[]() ").lower() for cell in probe[header + 1]]
+    units = dict(zip(map(_plain, names), below)) if _is_units(probe[header + 1]) else {}
+    return Table(path, tuple(names[i] for i in named), table[:, named], faults, units)
 
 
 def _find_header(path: Path, rows: list[list[str]]) -> int:
@@ -126,10 +130,13 @@ def _find_header(path: Path, rows: list[list[str]]) -> int:
     most = max(named.values())
     header = min(i for i in named if named[i] == most)
     for i in range(header + 1, min(i for i in data if i > header)):
-        is_units = any(cell.strip("[]() ") in SECONDS for cell in rows[i])
-        if named.get(i) == most and not is_units:
+        if named.get(i) == most and not _is_units(rows[i]):
             header = i  # what stood above it was a title
     return header
+
+
+def _is_units(row: list[str]) -> bool:
+    return not _numbers(row) and any(cell.strip("[]() ").lower() in SECONDS for cell in row)
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -153,4 +160,4 @@ def _plain(name: str) -> str:
 
 def _name_and_unit(name: str) -> tuple[str, str]:
     parts = NAME_AND_UNIT.fullmatch(_plain(name))
-    return (parts[1], parts[2] or "s") if parts else (name, "s")
+    return (parts[1], parts[2] or "") if parts else (name, "")

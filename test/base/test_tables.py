@@ -23,6 +23,7 @@ SAME = {
     "empty first column": "".join(f",{line}\n" for line in CLEAN.split()),
     "remarks": CLEAN.replace("1,0.001", "# 2 s, paused\ntime,force\n1,1e-3") + "End of log\n",
     "a column of words": "time,mode,force\n0,on,1.5\n0.5,on,-2.25\n1,off,0.001\n",
+    "milliseconds in a row of units": "Time,force\n[ms],[N]\n0,1.5\n500,-2.25\n1000,0.001\n",
     "milliseconds": "Time (ms),force\n0,1.5\n500,−2.25\n1000,0.001\n",
 }
 
