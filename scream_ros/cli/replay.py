@@ -10,7 +10,7 @@ from scream_ros.replay.bags.bag import Bag
 from scream_ros.replay.log import read_log
 from scream_ros.replay.results import FILES, replay
 from scream_ros.replay.verdict import table, verdict
-from scream_ros.replay.verify import TOLERANCE, recorded_robot, verify
+from scream_ros.replay.verify import TOLERANCE, identified_robot, recorded_robot, verify
 from scream_ros.robot.description import Robot
 from scream_ros.robot.file import load_robot
 from scream_ros.robot.learned import save_learned
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     if args.verify:
         _verify(bag, robot)
     if args.out:
-        _replay(bag, robot, args)
+        _replay(bag, robot if robot.model else identified_robot(bag) or robot, args)
 
 
 def _verify(bag: Bag, robot: Robot) -> None:
@@ -62,10 +62,11 @@ def _verify(bag: Bag, robot: Robot) -> None:
 
 
 def _replay(bag: Bag, robot: Robot, args: argparse.Namespace) -> None:
+    namespace = args.namespace or bag.namespace(robot.sources[0].topic)
     for channel in (*robot.sources, robot.command):  # a missing topic is the first thing to mend
-        bag.find(channel.topic, args.namespace)
+        bag.find(channel.topic, namespace)
     robot.make_controller("lqr")  # and a missing model the second, before any long reading
-    log = read_log(bag, robot, args.namespace, (args.start, args.end))
+    log = read_log(bag, robot, namespace, (args.start, args.end))
     summary, controller = replay(log, robot, args.out, bag.path.resolve().name)
     print(*verdict(summary), "", sep="\n")
     rows = table(summary)

@@ -98,7 +98,8 @@ def _collect(
             else:
                 sampler.extra(role, message, now)
     if not states:
-        raise ScreamError(f"{bag.path} has no usable state: {_why(sampler, joints, disabled)}")
+        why = " ".join(bag.notes) if bag.notes and not joints else _why(sampler, joints, disabled)
+        raise ScreamError(f"{bag.path} has no usable state: {why}")
     if sampler.skipped:
         notes.append(f"{sampler.skipped} states were dropped because they are not finite.")
     if disabled:
@@ -123,7 +124,8 @@ def _roles(
 ) -> tuple[dict[str, list[int | str]], list[str]]:
     """What each topic is read for. A bag may lack the setpoint, effort and enable topics."""
     roles: dict[str, list[int | str]] = {}
-    notes = []
+    namespace = namespace or bag.namespace(channels[0].topic)
+    notes = [f"The robot's topics were read in the namespace {namespace}."] if namespace else []
     for role, channel in channels.items():
         try:
             topic = bag.find(channel.topic, namespace)
@@ -133,8 +135,6 @@ def _roles(
             notes.append(f"The bag has no {role} topic {channel.bag_topic}, so that is left out.")
             continue
         roles.setdefault(topic.name, []).append(role)
-        if topic.name.lstrip("/") != channel.topic.lstrip("/"):
-            notes.append(f"{channel.topic} was read from {topic.name}.")
     return roles, notes
 
 

@@ -1,46 +1,64 @@
 """How the saving would change if the true plant were not the model."""
 
 from dataclasses import dataclass, replace
-from itertools import product
 
 import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.control.closed_loop import ClosedLoop
 from scream_ros.control.controller import Controller
+from scream_ros.control.feedback import delay_taps
 from scream_ros.control.system import LinearSystem
 from scream_ros.replay.counterfactual import Rider
 from scream_ros.replay.course import Course
 from scream_ros.replay.progress import progress
 
 ERROR = 0.3
-LONGEST = 20_000  # steps
+LONGEST = 12_000  # steps
 
 
 @dataclass(frozen=True)
 class Variant:
     """Costs on one wrong plant, over the costliest stretch of the log."""
 
-    dynamics: float
-    gain: float
+    plant: str
     cost: dict[str, float]
     lost: list[str]  # the controllers that lose this plant
 
 
-def scaled(system: LinearSystem, dynamics: float, gain: float) -> LinearSystem:
-    """Scale the plant's own forces and its inputs. A velocity still moves its position exactly."""
+def wrong_plants(system: LinearSystem) -> dict[str, LinearSystem]:
+    """Plants whose accelerations are 30% off the model's, by what is wrong with each.
+
+    The plant's own forces and its inputs are scaled as wholes, and then the equations of every
+    other axis alone, as a wrong mass or length would. A velocity still moves its position exactly.
+    """
     identity = np.eye(system.states)
     integrates = (np.abs(system.A / system.dt - 1) < 0.05) & (identity == 0)
     exact = identity + system.dt * integrates
-    return LinearSystem(exact + dynamics * (system.A - exact), gain * system.B, system.dt)
+    driven = ~integrates.any(axis=1)
+    axis = np.cumsum(driven) - 1
+    axis[~driven] = axis[integrates[~driven].argmax(axis=1)]
+
+    def scaled(own: Array | float, inputs: Array | float) -> LinearSystem:
+        return LinearSystem(exact + own * (system.A - exact), inputs * system.B, system.dt)
+
+    factors = (1 - ERROR, 1 + ERROR)
+    plants = {f"forces × {a:g}, inputs × {b:g}": scaled(a, b) for a in factors for b in factors}
+    for parity, name in enumerate(("odd", "even") if driven.sum() > 1 else ()):
+        for factor in factors:
+            rows = np.where(axis % 2 == parity, factor, 1)[:, None]
+            plants[f"{name} axes × {factor:g}"] = scaled(rows, rows)
+    return plants
 
 
 class _Mismatched(ClosedLoop):
     """The closed loop of a controller whose model is not the plant."""
 
-    def __init__(self, controller: Controller, plant: LinearSystem, gain: float) -> None:
+    def __init__(self, controller: Controller, plant: LinearSystem) -> None:
         super().__init__(controller)
-        self._acting = gain * self._acting
+        self._acting = np.kron(
+            delay_taps(controller.delay, controller.feedback.queued + 1), plant.B
+        )
         self._error = plant.A - controller.system.A
 
     def advance(self, w: Array, setpoint: Array | None = None) -> tuple[Array, float]:
@@ -54,15 +72,15 @@ def variants(course: Course) -> list[Variant]:
     start = int(np.argmax(total[length:] - total[:-length]))
     rows, robot = slice(start, start + length), course.robot
     found = []
-    for dynamics, gain in progress("wrong models", 4, product([1 - ERROR, 1 + ERROR], repeat=2)):
-        plant = scaled(robot.system, dynamics, gain)
+    plants = wrong_plants(robot.system)
+    for fault, plant in progress("wrong models", len(plants), plants.items()):
         block = Course(course.log, robot, plant).block(rows)
         block = replace(block, restarts=block.restarts | {0})
         traces = {
-            name: Rider(_Mismatched(robot.make_controller(name), plant, gain)).run(block)
+            name: Rider(_Mismatched(robot.make_controller(name), plant)).run(block)
             for name in ("lqr", "scream")
         }
         traces["recorded"] = course.recorded(rows)
         cost = {name: float(trace.cost.sum()) for name, trace in traces.items()}
-        found.append(Variant(dynamics, gain, cost, [n for n, t in traces.items() if t.falls]))
+        found.append(Variant(fault, cost, [n for n, t in traces.items() if t.falls]))
     return found

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from rosbags.serde import SerdeError
 
 from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
 from scream_ros.replay.bags.bag import Bag
-from scream_ros.replay.bags.decoding import decoder, numeric_fields
+from scream_ros.replay.bags.decoding import UNDECODABLE, decoder, numeric_fields
 from scream_ros.replay.bags.storage import Topic
 from scream_ros.replay.clocks import usual_period
 from scream_ros.replay.progress import progress
@@ -80,7 +79,7 @@ def survey(bag: Bag) -> list[Survey]:
         if len(found.first) < wanted and not found.problem:
             try:
                 found.first.append(decoders[name](data))
-            except SerdeError:
+            except UNDECODABLE:
                 found.problem = "has messages that do not match its type's definition"
     return list(surveys.values())
 

@@ -20,6 +20,7 @@ TITLES = {
     "ogd": "OGD.Control",
     "clairvoyant": "The limit (clairvoyant)",
 }
+BASES = {"recorded": "the recorded run", "lqr": "LQR"}
 Summary = dict[str, Any]
 
 
@@ -36,7 +37,7 @@ def summarise(bag: str, overview: Overview, check: Comparison, variants: list[Va
     ):
         notes.append(f"{beyond} recorded commands exceed the limits, and are taken to have acted.")
     trusted = check.verdict != "contradicted" and not overview.falls["scream"]
-    saving = {name: _saving(cost, name) if trusted else None for name in ("recorded", "lqr")}
+    saving = {name: _saving(cost, name) if trusted else None for name in BASES}
     held = [variant.cost for variant in variants if not variant.lost]
     summary = {
         "version": VERSION,
@@ -78,10 +79,8 @@ def verdict(summary: Summary) -> list[str]:
     elif saving["recorded"] is None:
         claim = "the robot never left its operating point, so there was nothing to save"
     else:
-        claim = (
-            f"Scream.Control would have cost {_change(saving['recorded'])} than the recorded run"
-        )
-        claim += "" if saving["lqr"] is None else f", and {_change(saving['lqr'])} than LQR"
+        changes = [_change(share, base) for base, share in saving.items() if share is not None]
+        claim = f"Scream.Control would have cost {', and '.join(changes)}"
     if check == "confirmed":
         lines = [f"{claim[0].upper()}{claim[1:]}.", f"The bag confirms your model: {reason}"]
     else:
@@ -106,10 +105,13 @@ def table(summary: Summary) -> list[list[str]]:
 
 def _doubts(summary: Summary) -> list[str]:
     lines, off = [], f"With a model {ERROR:.0%} off"
-    if bounds := summary["saving_range"]["recorded"]:
-        lines.append(
-            f"{off}: from {_change(bounds[0])} to {_change(bounds[1])} than the recorded run."
-        )
+    ranges = [
+        f"{_factor(bounds[1])} to {_factor(bounds[0])} times {BASES[base]}'s"
+        for base, bounds in summary["saving_range"].items()
+        if bounds
+    ]
+    if ranges:
+        lines.append(f"{off}, its cost would be {', and '.join(ranges)}.")
     lost = [variant["lost"] for variant in summary["wrong_models"] if variant["lost"]]
     if lost:
         who = " and ".join(TITLES[name] for name in sorted({n for names in lost for n in names}))
@@ -127,6 +129,12 @@ def _range(shares: list[float | None]) -> list[float] | None:
     return [min(known), max(known)] if len(known) == len(shares) else None
 
 
-def _change(saving: float) -> str:
+def _change(saving: float, base: str) -> str:
+    if abs(saving) < 0.005:
+        return f"the same as {BASES[base]}"
     digits = 1 if 0.99 < saving < 1 else 0
-    return f"{abs(saving):,.{digits}%} {'less' if saving >= 0 else 'more'}"
+    return f"{abs(saving):,.{digits}%} {'less' if saving > 0 else 'more'} than {BASES[base]}"
+
+
+def _factor(saving: float) -> str:
+    return f"{1 - saving:.{2 if saving < 0.95 else 4}f}"

@@ -17,7 +17,7 @@ from scream_ros.replay.progress import progress
 from scream_ros.replay.recorder import EVENTS, STATE, STEPS, VERSION
 from scream_ros.robot.description import Robot
 from scream_ros.robot.document import blamed_on
-from scream_ros.robot.file import load_robot
+from scream_ros.robot.file import load_robot, robot_from_mapping
 from scream_ros.robot.pilot import Pilot
 
 TOLERANCE = 1e-9
@@ -47,6 +47,12 @@ def recorded_robot(bag: Bag) -> Robot | None:
     return None
 
 
+def identified_robot(bag: Bag) -> Robot | None:
+    """The robot with the model that the node found by exploring, if it did so in this bag."""
+    events = (_event(message) for _, _, message in bag.messages(bag.topics.keys() & {EVENTS}))
+    return next((robot_from_mapping(value) for name, value in events if name == "model"), None)
+
+
 def verify(bag: Bag, robot: Robot) -> Verification:
     """Give the recorded samples and events to a new `Pilot`, from the recorded starting state."""
     if not (STEPS in bag.topics and bag.topics[STEPS].count):
@@ -62,7 +68,7 @@ def verify(bag: Bag, robot: Robot) -> Verification:
 
 
 def _repeat(bag: Bag, pilot: Pilot) -> Iterator[float]:
-    for topic, _, message in bag.messages([t for t in (EVENTS, STATE, STEPS) if t in bag.topics]):
+    for topic, _, message in bag.messages(bag.topics.keys() & {EVENTS, STATE, STEPS}):
         if topic == EVENTS:
             pilot.apply(*_event(message))
         elif topic == STATE:

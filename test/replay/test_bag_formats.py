@@ -17,6 +17,7 @@ from scream_ros.errors import ScreamError
 from scream_ros.replay.bags.bag import Bag
 
 KIND = "std_msgs/msg/Float64MultiArray"
+SPARE = b"as Fast DDS"  # leaves bytes after some messages
 
 
 def counting(start, stop, topic="/commands"):
@@ -41,7 +42,9 @@ def bare_mcap(path, messages, **options):
         writer.start("ros2")
         channel = writer.register_channel("/commands", "cdr", writer.register_schema(KIND, "", b""))
         for _, time, message in messages:
-            writer.add_message(channel, time, bytes(STORE.serialize_cdr(message, KIND)), time)
+            writer.add_message(
+                channel, time, bytes(STORE.serialize_cdr(message, KIND)) + SPARE, time
+            )
         writer.finish()
     return path
 
@@ -163,12 +166,12 @@ def test_own_types_need_their_definition_and_unrelated_topics_are_not_decoded(tm
 def test_topics_are_found_in_a_namespace_and_a_missing_one_lists_those_present(tmp_path):
     topics = ["/a/commands", "/b/commands", "/a/only"]
     bag = Bag(write(tmp_path / "bag", [row for name in topics for row in counting(0, 1, name)]))
-    assert bag.find("only").name == "/a/only"
-    assert bag.find("commands", "/b/").name == "/b/commands"
+    assert bag.namespace("only") == "/a" and bag.namespace("a/only") == ""
+    assert bag.find("commands", "/b/").name == bag.find("/b/commands", "a").name == "/b/commands"
     with pytest.raises(ScreamError, match="could be /a/commands or /b/commands"):
-        bag.find("commands")
+        bag.namespace("commands")
     with pytest.raises(ScreamError, match="on /only; it has /a/commands, /a/only, /b/commands$"):
-        bag.find("/only")
+        bag.find("only")
 
 
 def test_what_is_not_a_bag_is_refused(tmp_path):

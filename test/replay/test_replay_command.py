@@ -13,7 +13,7 @@ from scipy.linalg import solve_discrete_are
 pytest.importorskip("plotly")
 
 from scream_ros.cli.main import main
-from scream_ros.replay.sensitivity import scaled
+from scream_ros.replay.sensitivity import wrong_plants
 from scream_ros.robot.file import load_robot
 from scream_ros.robot.learned import restore_learned
 from scream_ros.simulation.file import load_scenario
@@ -95,7 +95,7 @@ def test_costs_match_direct_simulations_and_feedback_confirms_nothing(replay, tm
     low, high = summary["saving_range"]["recorded"]
     assert low <= summary["saving"]["recorded"] <= high and low < high
     for variant in summary["wrong_models"]:  # LQR on the wrong plant, under its own disturbances
-        plant = scaled(PLANT.system, variant["dynamics"], variant["gain"])
+        plant = wrong_plants(PLANT.system)[variant["plant"]]
         pushes = np.roll(x, -1, axis=0) - x @ plant.A.T - u @ plant.B.T
         direct = cost(*simulate(K, pushes, A=plant.A, B=plant.B))
         assert variant["lost"] or variant["cost"]["lqr"] == pytest.approx(direct, rel=1e-9)
@@ -103,6 +103,12 @@ def test_costs_match_direct_simulations_and_feedback_confirms_nothing(replay, tm
     series = np.genfromtxt(tmp_path / "out" / "series.csv", delimiter=",", names=True)
     assert np.allclose(series["wcart_to_polevelocity"][:-1], w[:-1, 3], atol=1e-7)
     assert series["costscream"].sum() == pytest.approx(summary["cost"]["scream"], rel=1e-5)
+
+
+def test_the_wrong_plants_include_a_pole_of_another_length():
+    plant, other = wrong_plants(PLANT.system)["even axes × 0.7"], CartPole(length=0.5 / 0.7)
+    assert np.allclose(plant.A, other.linear().system.A, rtol=1e-3, atol=1e-7)
+    assert np.allclose(plant.B, other.linear().system.B, rtol=1e-3)
 
 
 @pytest.mark.parametrize("scenario", ["tone-bob", "gust"])

@@ -15,12 +15,11 @@ import yaml
 import zstandard
 from mcap.exceptions import McapError
 from rosbags.rosbag1 import ReaderError
-from rosbags.serde import SerdeError
 
 from scream_ros.errors import ScreamError
 from scream_ros.replay.bags import mcap_file, ros1_file, sqlite_file
-from scream_ros.replay.bags.decoding import decoder
-from scream_ros.replay.bags.storage import Damage, Raw, Storage, Topic
+from scream_ros.replay.bags.decoding import UNDECODABLE, decoder
+from scream_ros.replay.bags.storage import Damage, Raw, Storage, Topic, full_name
 
 _FORMATS: dict[bytes, Storage] = {
     mcap_file.MAGIC: mcap_file,
@@ -64,20 +63,23 @@ class Bag:
             ),
         ]
 
-    def find(self, name: str, namespace: str = "") -> Topic:
-        """The topic that a robot file means by `name`, in the only namespace that has it."""
-        name = name.removeprefix("~/")  # a private name is found under any node
-        filled = {"/" + t.name.lstrip("/"): t for t in self.topics.values() if t.count}
-        full = name if name.startswith("/") else "/" + f"{namespace.strip('/')}/{name}".lstrip("/")
-        if full in filled:
-            return filled[full]
-        nested = [other for other in filled if other.endswith(f"/{name}") and not namespace]
-        if len(nested) == 1:
-            return filled[nested[0]]
-        if nested:
+    def namespace(self, name: str) -> str:
+        """The root if it has messages on this topic, or else the only namespace that does."""
+        ending, filled = full_name(name), self._filled()
+        nested = [other for other in filled if other.endswith(ending)]
+        if name.startswith("/") or ending in filled or not nested:
+            return ""
+        if len(nested) > 1:
             raise ScreamError(f"{name} could be {' or '.join(nested)}: choose with --namespace")
-        present = ", ".join(sorted(filled)) or "no messages at all"
-        raise ScreamError(f"{self.path} has no messages on {full}; it has {present}")
+        return nested[0].removesuffix(ending)
+
+    def find(self, name: str, namespace: str = "") -> Topic:
+        """The topic that a node in `namespace` means by `name`, if it has any messages."""
+        full, filled = full_name(name, namespace), self._filled()
+        if full not in filled:
+            present = ", ".join(sorted(filled)) or "no messages at all"
+            raise ScreamError(f"{self.path} has no messages on {full}; it has {present}")
+        return filled[full]
 
     def raw(self, names: Collection[str]) -> Iterator[Raw]:
         """Yield the named topics' messages undecoded, in the order they were written."""
@@ -92,10 +94,13 @@ class Bag:
         for name, time, data in self.raw(decoders):
             try:
                 message = decoders[name](data)
-            except (SerdeError, zstandard.ZstdError):
+            except UNDECODABLE:
                 self._undecodable[name] += 1
             else:
                 yield name, time, message
+
+    def _filled(self) -> dict[str, Topic]:
+        return {full_name(name): topic for name, topic in self.topics.items() if topic.count}
 
     def _missing(self) -> list[str]:
         """The files that metadata.yaml promises and the folder lacks. Nothing else needs it."""

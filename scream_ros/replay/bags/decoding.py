@@ -2,12 +2,14 @@
 
 import dataclasses
 import re
+import struct
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import zstandard
+from rosbags.serde import SerdeError
 from rosbags.typesys import (
     Stores,
     TypesysError,
@@ -21,6 +23,7 @@ from scream_ros.errors import ScreamError
 from scream_ros.replay.bags.storage import Topic
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+UNDECODABLE = (SerdeError, LookupError, ValueError, struct.error, zstandard.ZstdError)
 LONGEST_LISTED_ARRAY = 32  # longer ones are images, scans and covariances
 
 
@@ -37,7 +40,7 @@ def decoder(topic: Topic) -> Callable[[bytes], Any]:
     kind = topic.type if "/msg/" in topic.type else topic.type.replace("/", "/msg/", 1)
     try:
         store = _own_types(topic.definition, kind) if topic.definition else standard_types()
-        store.get_msgdef(kind)
+        layout = store.get_msgdef(kind)
     except (KeyError, TypesysError):
         raise ScreamError(
             f"{topic.name} has the type {topic.type}, which is not standard, "
@@ -46,10 +49,14 @@ def decoder(topic: Topic) -> Callable[[bytes], Any]:
     if topic.encoding == "ros1":
         return partial(store.deserialize_ros1, typename=kind)
 
+    # Not `deserialize_cdr`, which refuses the spare bytes that Fast DDS leaves after a message
+    # with empty arrays, such as a JointState without efforts.
+    readers = {b"\0\1": layout.deserialize_cdr_le, b"\0\0": layout.deserialize_cdr_be}
+
     def decode(data: bytes) -> Any:
         if data.startswith(ZSTD_MAGIC):  # rosbag2's compression of each message
             data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
-        return store.deserialize_cdr(data, kind)
+        return readers[data[:2]](data[4:], 0, layout.cls, store)[0]
 
     return decode
 

@@ -25,6 +25,12 @@ class Topic:
     count: int = 0
 
 
+def full_name(name: str, namespace: str = "") -> str:
+    """A topic's name as ROS resolves it for the controller node."""
+    path = name if name.startswith("/") else f"{namespace}/{name}"
+    return "/" + path.replace("~", "controller").strip("/").replace("//", "/")
+
+
 class Storage(Protocol):
     """A module that reads one file format, as far as a damaged file allows."""
 

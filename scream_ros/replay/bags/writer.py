@@ -13,6 +13,7 @@ from mcap.writer import Writer
 from scream_ros.errors import ScreamError
 from scream_ros.files import write_atomically
 from scream_ros.replay.bags.decoding import standard_types
+from scream_ros.replay.bags.storage import full_name
 
 SYNC_PERIOD = 0.5  # seconds
 CHUNK_SIZE = 16 * 1024  # small, so that closing a chunk takes a control loop little time
@@ -115,7 +116,7 @@ class BagWriter:
         types = standard_types()
         definition = types.generate_msgdef(kind, ros_version=2)[0] if kind in types.types else ""
         schema = self._writer.register_schema(kind, definition and "ros2msg", definition.encode())
-        name = "/" + topic.lstrip("/")
+        name = full_name(topic)
         channel = self._writer.register_channel(name, "cdr", schema, {"offered_qos_profiles": ""})
         self._channels[topic, kind] = channel
         return channel
@@ -131,7 +132,7 @@ class BagWriter:
         topics = [
             {
                 "topic_metadata": {
-                    "name": "/" + topic.lstrip("/"),
+                    "name": full_name(topic),
                     "type": kind,
                     "serialization_format": "cdr",
                     "offered_qos_profiles": "",
