@@ -10,13 +10,13 @@ from scream_ros.errors import ScreamError
 Array: TypeAlias = NDArray[np.float64]
 
 
-def numbers(name: str, value: ArrayLike) -> Array:
-    """Return a finite copy of `value` as floats, of whatever shape it has."""
+def numbers(name: str, value: ArrayLike, infinite: bool = False) -> Array:
+    """Return a copy of `value` as floats, of any shape; finite, unless `infinite` allows inf."""
     try:
         array = np.array(value, dtype=float)
     except (TypeError, ValueError):
         raise ScreamError(f"{name}: expected numbers, in rows of equal length") from None
-    if not np.isfinite(array).all():
+    if (np.isnan(array) if infinite else ~np.isfinite(array)).any():
         raise ScreamError(f"{name}: every entry must be finite")
     return array
 
@@ -38,9 +38,9 @@ def matrix(
     return array
 
 
-def vector(name: str, value: ArrayLike, size: int) -> Array:
+def vector(name: str, value: ArrayLike, size: int, infinite: bool = False) -> Array:
     """Return a finite vector of `size` entries. A bare number fills all of them."""
-    array = numbers(name, value)
+    array = numbers(name, value, infinite)
     if array.ndim == 0:
         return np.full(size, array)
     if array.size != size or max(array.shape) != size:

@@ -6,15 +6,21 @@ from numpy.typing import ArrayLike
 from scream_ros.arrays import Array, vector
 from scream_ros.control.controller import Controller
 from scream_ros.control.feedback import delay_taps
+from scream_ros.control.system import LinearSystem
 
 
 class ClosedLoop:
-    """Runs x' = A x + B u + w, with the controller's declared delay and its limits."""
+    """Runs x' = A x + B u + w, with the controller's declared delay and its limits.
 
-    def __init__(self, controller: Controller, x0: ArrayLike | None = None) -> None:
-        self.controller = controller
+    `plant` takes the place of the controller's own model, to see what a wrong one would do.
+    """
+
+    def __init__(
+        self, controller: Controller, x0: ArrayLike | None = None, plant: LinearSystem | None = None
+    ) -> None:
+        self.controller, self.plant = controller, plant or controller.system
         taps = delay_taps(controller.delay, controller.feedback.queued + 1)
-        self._acting = np.kron(taps, controller.system.B)
+        self._acting = np.kron(taps, self.plant.B)
         self._sent: Array = np.zeros(self._acting.shape[1])
         self.x = vector("x0", 0.0 if x0 is None else x0, controller.system.states)
 
@@ -24,7 +30,7 @@ class ClosedLoop:
         u = controller.step(self.x, setpoint)
         cost = controller.cost(self.x if setpoint is None else self.x - setpoint, u)
         self._sent = np.concatenate((u, self._sent[: -u.size])) if controller.delay else u
-        self.x = controller.system.A.dot(self.x) + self._acting.dot(self._sent) + w
+        self.x = self.plant.A.dot(self.x) + self._acting.dot(self._sent) + w
         return u, cost
 
     def restart(self, x0: ArrayLike) -> None:

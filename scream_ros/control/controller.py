@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array, matrix, vector
 from scream_ros.control.costs import Cost, design_cost
-from scream_ros.control.feedback import Feedback, delay_taps
+from scream_ros.control.feedback import SPARE, Feedback
 from scream_ros.control.limits import Limits
 from scream_ros.control.lqr import lqr
 from scream_ros.control.system import LinearSystem
@@ -71,10 +71,10 @@ class Controller(Stateful):
         self._from_setpoint = self.K + self._holding
         self._from_state = -self.feedback.gain[:, :n]
         self._from_queue = -self.feedback.gain[:, n:]
-        self._acting = np.kron(delay_taps(delay, self.feedback.queued + 1), system.B)
+        self._acting = self.feedback.acting(self.feedback.queued + SPARE + 1)
         self.frozen, self._authority = False, 1.0
         self._x, self._setpoint, self._expected, self._w = np.zeros((4, n))
-        self._v, self._wanted, self._u = np.zeros((3, m))
+        self._v, self._wanted, self._u, self._applied = np.zeros((4, m))
         self._sent = np.zeros(self._acting.shape[1])  # the last commands, newest first
         self._follows = self._pending = self._recovered = False
         self._origin = np.zeros(n)
@@ -125,7 +125,7 @@ class Controller(Stateful):
         self._x, self._setpoint, self._pending = x, target, True
         u = self._from_state.dot(x)
         if self.feedback.queued:
-            u += self._from_queue.dot(self._sent[:-m])
+            u += self._from_queue.dot(self._sent[: m * self.feedback.queued])
         if setpoint is not None:
             u += self._from_setpoint.dot(target)
         self._v = self._propose()
@@ -145,17 +145,23 @@ class Controller(Stateful):
             return
         m = self.system.inputs
         u = self._u if applied is None else _checked("applied", applied, m)
-        self._sent = np.concatenate((u, self._sent[:-m])) if self.feedback.queued else u
+        self._sent = np.concatenate((u, self._sent[:-m]))
         self._expected = self.system.A.dot(self._x) + self._acting.dot(self._sent)
-        self._follows, self._pending = True, False
+        self._applied, self._follows, self._pending = u, True, False
         self._update(self.cost if cost is None else cost)
 
-    def gap(self, missed: int | None = None) -> None:
+    def gap(self, missed: int | None = None, applied: ArrayLike | None = None) -> None:
         """Note that the next state does not follow the last. What was learned is kept.
 
         `missed` is the number of periods that passed with no state, if time itself went on.
+        `applied` is the command that was in force meanwhile, if it was not the last one.
         """
         self.learn()
+        m = self.system.inputs
+        if missed or applied is not None:
+            held = self._sent[:m] if applied is None else _checked("applied", applied, m)
+            steps = min(missed or self._sent.size, self._sent.size // m)
+            self._sent = np.concatenate((np.tile(held, steps), self._sent))[: self._sent.size]
         self._follows = False
         self._interrupt(missed)
 

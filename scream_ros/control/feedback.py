@@ -13,6 +13,7 @@ from scream_ros.errors import ScreamError
 
 MAX_DELAY = 100  # steps
 MAX_LOOP_STATES = 400
+SPARE = 16  # steps of delay beyond the declared one that can be found while running
 
 
 def delay_taps(delay: float, size: int) -> Array:
@@ -32,13 +33,13 @@ class Feedback:
 
     def __init__(self, system: LinearSystem, cost: QuadraticCost, K: Array, delay: float) -> None:
         n, m = system.states, system.inputs
-        longest = min(MAX_DELAY, (MAX_LOOP_STATES - n) // m)
-        if not 0 <= delay <= longest:
-            raise ScreamError(f"delay: expected 0 to {longest} steps, got {delay}")
-        self.system, self.cost, self.delay = system, cost, delay
+        self.longest = min(MAX_DELAY, (MAX_LOOP_STATES - n) // m)
+        if not 0 <= delay <= self.longest:
+            raise ScreamError(f"delay: expected 0 to {self.longest} steps, got {delay}")
+        self.system, self.cost, self.K, self.delay = system, cost, K, delay
         self.queued = math.ceil(delay)
         size = n + m * self.queued
-        acting = np.kron(delay_taps(delay, self.queued + 1), system.B)
+        acting = self.acting(self.queued + 1)
         A = np.eye(size, k=-m)
         A[: n + m] = 0
         A[:n] = np.hstack([system.A, acting[:, m:]])
@@ -61,6 +62,10 @@ class Feedback:
             change[:, n : n + m] += self.system.B
             ahead = ahead + part * change
         return ahead
+
+    def acting(self, commands: int) -> Array:
+        """Return the map from the last commands, newest first, to their share of the next state."""
+        return np.kron(delay_taps(self.delay, commands), self.system.B)
 
     def preview(self) -> Array:
         """Return −Σ⁻¹Bᵀ. Knowing the future, the best v is this times Σ_k (closedᵀ)^k P w_{t+k}."""

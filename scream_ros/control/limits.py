@@ -8,7 +8,7 @@ from scream_ros.errors import ScreamError
 
 
 class Limits:
-    """Bounds on each input's size, and on its change per second. None is no bound."""
+    """Bounds on each input's size, and on its change per second. None or inf is no bound."""
 
     def __init__(
         self,
@@ -18,10 +18,9 @@ class Limits:
         u_min: ArrayLike | None,
         du_max: ArrayLike | None,
     ) -> None:
-        unbounded = np.full(inputs, np.inf)
-        self.upper = unbounded if u_max is None else vector("u_max", u_max, inputs)
-        self.lower = -self.upper if u_min is None else vector("u_min", u_min, inputs)
-        self.change = unbounded if du_max is None else vector("du_max", du_max, inputs) * dt
+        self.upper = _bounds("u_max", u_max, inputs)
+        self.lower = -self.upper if u_min is None else _bounds("u_min", u_min, inputs)
+        self.change = _bounds("du_max", du_max, inputs) * dt
         self._rate_limited = du_max is not None
         if not (self.lower < self.upper).all():
             raise ScreamError(f"u_max: must be above {'zero' if u_min is None else 'u_min'}")
@@ -33,3 +32,7 @@ class Limits:
         if self._rate_limited:
             u = np.minimum(np.maximum(u, previous - self.change), previous + self.change)
         return np.minimum(np.maximum(u, self.lower), self.upper)
+
+
+def _bounds(name: str, value: ArrayLike | None, inputs: int) -> Array:
+    return vector(name, np.inf if value is None else value, inputs, infinite=True)
