@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
 def _supervise(commands: dict[str, list[str]]) -> int:
     """Run the nodes until a required one ends or a signal comes; then end them all."""
     stops: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, frame: stops.append(number))
     children: dict[str, subprocess.Popen[bytes]] = {}
     try:

@@ -50,6 +50,8 @@ def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, l
         "algorithm": options.algorithm.lower(),
         "identify": options.identify,
         "record": options.record,
+        # What a simulation teaches must not replace what the real robot has learned.
+        "learned_state": robot.learned_state and str(scratch / "learned.npz"),
         "use_sim_time": options.lockstep,
         # While a busy machine stalls the simulator, its robot stands still and is in no danger.
         "stale_after": max(robot.safety.stale_after, 3600.0 if options.lockstep else 1.0),
@@ -71,7 +73,6 @@ def _without_model(robot: Robot, scratch: Path) -> Path:
     stem = robot.path.stem if robot.path else "robot"
     changes: dict[str, object] = {
         "model": None,
-        "controller.learned_state": None,
         "exploration.save_to": Path.cwd() / f"{stem}.identified.yaml",
     }
     if robot.K is None and not spectral_radius(robot.system.A) < 1:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -33,6 +34,8 @@ def make_plant(kind: str, robot: Robot, scenario: Scenario) -> LinearPlant:
         )
     elif kind == "cartpole":
         plant = scenario.cartpole.linear(robot.dt)
+    elif not find_spec("pybullet"):
+        raise ScreamError("PyBullet is missing: pip install pybullet, or take the plant `cartpole`")
     else:
         from scream_ros.simulation.bullet import BulletCartPole
 

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import pytest
 
 from scream_ros.robot.file import load_robot
+from scream_ros.simulation.share import find_file
 
 NEEDS_PYBULLET = pytest.mark.skipif(not find_spec("pybullet"), reason="needs the `sim` extra")
 
@@ -62,8 +63,6 @@ def test_without_a_model_the_demo_explores_saves_one_and_beats_lqr(ros):
 
 def test_a_recorded_demo_replays_to_the_same_commands(ros):
     pytest.importorskip("rosbags")
-    from scream_ros.simulation.share import find_file
-
     summary(ros, demo(ros, "lds", "--lockstep", "--duration=4", "--record=my bag: 1"))
     config = f"--config={find_file('lds', 'config')}"
     assert ros.finish(ros.start("replay", "my bag: 1", config, "--out=report", "--verify")) == 0
@@ -93,6 +92,13 @@ def test_a_demo_never_commands_a_robot_that_is_already_there(ros):
     assert ros.finish(child) == 1
     assert child.output.startswith("scream-ros: another node already publishes /joint_states")
     assert not commands
+
+
+def test_a_demo_leaves_a_real_robots_learned_state_alone(ros):
+    mine = find_file("lds", "config").read_text() + "controller: {learned_state: learned.npz}\n"
+    (ros.folder / "mine.yaml").write_text(mine)
+    summary(ros, demo(ros, "lds", "--config=mine.yaml", "--lockstep", "--duration=0.5"))
+    assert not (ros.folder / "learned.npz").exists()
 
 
 def test_a_bad_scenario_is_one_line_before_any_node_starts(ros):
