@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
 from scream_ros.replay.clocks import Stream, command_times, usual_period, without_jumps
+from scream_ros.replay.resampling import after_gaps, grid, mean_in_force
 
 MOST_VALUES = 100_000_000  # rows × (states + inputs)
 LONGEST_BRIDGE = 10  # steps
@@ -49,7 +50,7 @@ def pair(
     clock, jumps = without_jumps(states.stamp, states.arrival)
     sent = command_times(commands, states, clock, jumps)
     period = usual_period(clock)
-    gaps = np.setdiff1d(_gaps(clock, period, dt), jumps)
+    gaps = np.setdiff1d(after_gaps(clock, period, dt), jumps)
     turned = np.abs(np.diff(states.values[:, np.array(angles, np.intp)], axis=0)) > np.pi
     turns = np.flatnonzero(turned.any(axis=1)) + 1
     first = int(np.searchsorted(clock, sent[0] - 1e-4 * dt))
@@ -61,7 +62,7 @@ def pair(
     edges = edges[edges >= first]
     as_they_are = abs(period / dt - 1) < 0.03
     pieces = [
-        clock[start:stop] if as_they_are else _grid(clock[start], clock[stop - 1], sent, dt)
+        clock[start:stop] if as_they_are else grid(clock[start], clock[stop - 1], sent, dt)
         for start, stop in pairwise(edges)
     ]
     pieces = [piece for piece in pieces if len(piece) > 1]
@@ -71,7 +72,7 @@ def pair(
     starts = np.cumsum([0, *map(len, pieces)])
     until = np.append(time[1:], 0)
     until[starts[1:] - 1] = time[starts[1:] - 1] + dt
-    u = _mean_in_force(sent, commands.values, time, until)
+    u = mean_in_force(sent, commands.values, time, until)
     x = np.empty((len(time), states.values.shape[1]))
     for column, values in zip(x.T, states.values.T):
         column[:] = np.interp(time, clock, values)
@@ -119,36 +120,6 @@ def _advancing(states: Stream, notes: list[str]) -> Stream:
     if not new.all():
         notes.append(f"{(~new).sum()} states were dropped because they repeat a time.")
     return replace(states, stamp=stamp).where(new)
-
-
-def _gaps(clock: Array, period: float, dt: float) -> NDArray[np.intp]:
-    """The rows that follow lost samples. A late sample that its neighbours make up for is none."""
-    rows = np.flatnonzero(np.diff(clock) > max(1.5 * period, 0.75 * dt)) + 1
-    before, after = np.maximum(rows - 3, 0), np.minimum(rows + 2, len(clock) - 1)
-    return rows[clock[after] - clock[before] > (after - before + 0.5) * period]
-
-
-def _grid(start: float, end: float, sent: Array, dt: float) -> Array:
-    """Times `dt` apart, from a command if one is near, so as to keep in step with them."""
-    following = sent[min(np.searchsorted(sent, start), len(sent) - 1)]
-    start = following if start <= following < start + dt else start
-    return np.minimum(start + dt * np.arange((end - start) / dt + 1e-3), end)
-
-
-def _mean_in_force(sent: Array, values: Array, start: Array, end: Array) -> Array:
-    """The mean over each interval of commands that hold until the next."""
-    margin = 1e-3 * (end - start)
-    first = np.maximum(np.searchsorted(sent, start + margin) - 1, 0)
-    last = np.maximum(np.searchsorted(sent, end - margin) - 1, 0)
-    u = values[first]
-    mixed = first != last
-    if mixed.any():
-        first, last, start, end = first[mixed], last[mixed], start[mixed, None], end[mixed, None]
-        area = np.cumsum(np.vstack([0 * values[0], values[:-1] * np.diff(sent)[:, None]]), axis=0)
-        until_end = area[last] + values[last] * (end - sent[last, None])
-        until_start = area[first] + values[first] * (start - sent[first, None])
-        u[mixed] = (until_end - until_start) / (end - start)
-    return u
 
 
 def _slices(edges: ArrayLike) -> list[slice]:

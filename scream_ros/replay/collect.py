@@ -1,0 +1,152 @@
+"""A bag's states and commands as timed rows, through the node's own code for messages."""
+
+import math
+from array import array
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from scream_ros.errors import ScreamError
+from scream_ros.replay.bags.bag import Bag
+from scream_ros.replay.clocks import JUMP, Stream
+from scream_ros.replay.pairing import MOST_VALUES
+from scream_ros.replay.progress import progress
+from scream_ros.robot.channels import JOINT_STATE
+from scream_ros.robot.description import Robot
+from scream_ros.robot.fields import Reader, stamp_of
+from scream_ros.robot.pacing import Pacer
+from scream_ros.robot.sampler import Sampler
+
+WHOLE = (0.0, math.inf)
+Handler = Callable[[Any, float], object]
+
+
+class _Unpaced(Pacer):
+    """Keeps every state: with the whole log at hand, `pair` resamples more exactly."""
+
+    def periods(self, time: float) -> int:
+        return 1
+
+
+class _Rows:
+    def __init__(self, width: int) -> None:
+        self.width, self.arrival, self.stamp, self.values = (
+            width,
+            array("d"),
+            array("d"),
+            array("d"),
+        )
+
+    def add(self, arrival: float, stamp: float, values: list[float]) -> None:
+        self.arrival.append(arrival)
+        self.stamp.append(stamp)
+        self.values.fromlist(values)
+
+    def stream(self) -> Stream:
+        values = np.asarray(self.values).reshape(-1, self.width)
+        return Stream(np.asarray(self.arrival), values, np.asarray(self.stamp))
+
+
+class Collector:
+    """Reads a robot's topics. A state's row is the sampler's, without its first entry."""
+
+    def __init__(self, bag: Bag, robot: Robot, span: tuple[float, float]) -> None:
+        self.bag, self.robot, self.span = bag, robot, span
+        self._sampler = Sampler(robot)
+        self._sampler.pacer = _Unpaced(robot.dt, math.inf)
+        self._sent = [math.nan] * len(robot.command.fields)
+        self._states, self._commands = _Rows(self._sampler.layout.size - 1), _Rows(len(self._sent))
+        self._enabled, self._disabled = True, 0
+        self._joints: set[str] = set()
+
+    def collect(self, namespace: str) -> tuple[Stream, Stream, list[str]]:
+        """Return the states, the commands, and notes on what was left out."""
+        handlers, notes = self._handlers(
+            namespace or self.bag.namespace(self.robot.sources[0].topic)
+        )
+        for topic, now, message in self._timed(handlers):
+            for handle in handlers[topic]:
+                handle(message, now)
+        if not self._states.arrival:
+            raise ScreamError(f"{self.bag.path} has no usable state: {self._why()}")
+        if self._sampler.skipped:
+            notes.append(
+                f"{self._sampler.skipped} states were dropped because they are not finite."
+            )
+        if self._disabled:
+            notes.append(f"{self._disabled} states were dropped because the robot was not enabled.")
+        return self._states.stream(), self._commands.stream(), self.bag.notes + notes
+
+    def _handlers(self, namespace: str) -> tuple[dict[str, list[Handler]], list[str]]:
+        robot, extra = self.robot, self._sampler.extra
+        notes = [f"The robot's topics were read in the namespace {namespace}."] if namespace else []
+        wanted: list[tuple[str, Any, Handler]] = [
+            ("setpoint", robot.setpoint, partial(extra, "setpoint")),
+            ("effort", robot.effort, partial(extra, "effort")),
+            ("command", robot.command, partial(self._command, Reader(robot.command))),
+        ]
+        if robot.enable:
+            wanted.append(("enable", robot.enable, partial(self._enable, Reader(robot.enable))))
+        # The states come last, since their message may also hold the effort.
+        wanted += [("state", s, partial(self._state, i)) for i, s in enumerate(robot.sources)]
+        handlers: dict[str, list[Handler]] = {}
+        for role, channel, handle in wanted:
+            try:
+                if channel:
+                    name = self.bag.find(channel.topic, namespace).name
+                    handlers.setdefault(name, []).append(handle)
+            except ScreamError:
+                if role in ("state", "command"):
+                    raise
+                notes.append(f"The bag has no {role} topic {channel.topic}, so that is left out.")
+        return handlers, notes
+
+    def _timed(self, topics: Collection[str]) -> Iterator[tuple[str, float, Any]]:
+        """Yield the messages with log times in seconds from the first, which never jump back."""
+        total, end = sum(self.bag.topics[name].count for name in topics), self.span[1]
+        if self.span == WHOLE and total * self._states.width > 2 * MOST_VALUES:
+            raise ScreamError(f"{total:,} messages are too many: choose a part with --start, --end")
+        last, origin = dict.fromkeys(topics, -math.inf), None
+        for topic, time, message in progress("reading", total, self.bag.messages(topics)):
+            origin = time if origin is None else origin
+            now = (time - origin) / 1e9
+            if now < last[topic] - 0.05:
+                now = max(last.values()) + JUMP
+                origin = time - round(now * 1e9)
+            now = last[topic] = max(now, last[topic])
+            if now <= end:
+                yield topic, now, message
+            elif min(last.values()) > end:
+                return
+
+    def _state(self, source: int, message: Any, now: float) -> None:
+        sampler = self._sampler
+        if not self._states.arrival and self.robot.sources[source].type == JOINT_STATE:
+            self._joints.update(message.name)
+        if sampler.state(source, message, now) and now >= self.span[0]:
+            self._disabled += not self._enabled
+            if self._enabled:
+                self._states.add(now, sampler.time * sampler.stamped, sampler.row[1:])
+
+    def _command(self, reader: Reader, message: Any, now: float) -> None:
+        if reader.read(message, self._sent):
+            self._commands.add(now, stamp_of(message), self._sent)
+
+    def _enable(self, reader: Reader, message: Any, now: float) -> None:
+        value = reader.vector(message)[0]
+        self._enabled = math.isfinite(value) and bool(value) != self.robot.enable_inverted
+
+    def _why(self) -> str:
+        named = [source.joint(path) for source in self.robot.sources for path in source.fields]
+        absent = sorted({joint[0] for joint in named if joint} - self._joints)
+        if absent and self._joints:
+            return (
+                f"it lacks the joint {', '.join(absent)}; it has {', '.join(sorted(self._joints))}"
+            )
+        if self._sampler.skipped:
+            return "in every message a field is missing or not finite"
+        if self._disabled:
+            return "the robot is never enabled"
+        return " ".join(self.bag.notes) or "none is whole, or none lies within the chosen times"
