@@ -14,7 +14,7 @@ from scream_ros.identification.pipeline import Identification, identify
 
 
 class BackgroundFit:
-    """Starts `identify(*arguments)`. `result` is None until the verdict is in; a crash is a rejection."""
+    """Starts `identify(*arguments)`. `result` is None until it ends; a crash is a rejection."""
 
     def __init__(self, *arguments: object) -> None:
         self.result: Identification | None = None

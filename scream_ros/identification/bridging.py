@@ -11,11 +11,13 @@ from scipy.sparse import csc_matrix, diags
 from scipy.sparse.linalg import spsolve
 
 from scream_ros.arrays import Array
-from scream_ros.identification.estimator import Estimate, estimate
+from scream_ros.identification.estimate import Estimate
+from scream_ros.identification.estimator import estimate
 from scream_ros.identification.likelihood import FLOOR
 from scream_ros.identification.segments import Segment, spread
 
 ROUNDS = 3
+TAIL = 30  # steps over which a lagging actuator is followed
 ORDER = 12  # lags of the residual that a filled value must agree with
 
 
@@ -38,7 +40,7 @@ def bridge(segments: Sequence[Segment], found: Estimate) -> list[Segment]:
         samples = np.hstack(segment)
         lost = np.isnan(samples)
         samples = _interpolated(samples)
-        if lost.any() and len(samples) > 20 * n + max(found.lags):
+        if lost.any() and len(samples) > 20 * n + max(found.lags) + TAIL:
             for _ in range(3):
                 samples[lost] += _correction(samples, lost, found)
         filled.append((samples[:, :n], samples[:, n:]))
@@ -56,10 +58,11 @@ def _interpolated(values: Array) -> Array:
 def _correction(samples: Array, lost: np.ndarray, found: Estimate) -> Array:
     """The change of the lost values that minimises the innovations."""
     (count, width), n = samples.shape, len(found.theta)
-    taps = np.zeros((max(found.lags) + 2, n, width))  # e_{t-1} = Σ taps[k] samples[t - k]
+    fading = (1 - found.pole) * found.pole ** np.arange(TAIL if found.pole else 1)
+    taps = np.zeros((max(found.lags) + 1 + len(fading), n, width))  # e = Σ taps[k] samples[t - k]
     taps[0, :, :n], taps[1, :, :n] = np.eye(n), -found.matrices()[0]
     for lag, B in zip(found.lags, np.split(found.theta[:, n:], len(found.lags), 1), strict=True):
-        taps[lag + 1, :, n:] = -B
+        taps[lag + 1 : lag + 1 + len(fading), :, n:] -= fading[:, None, None] * B
     taps /= spread(np.diff(samples[:, :n], axis=0))[:, None]
     residual = sum(samples[len(taps) - 1 - k : count - k] @ tap.T for k, tap in enumerate(taps))
     residual = residual - np.mean(residual, axis=0)

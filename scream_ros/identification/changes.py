@@ -21,13 +21,13 @@ ORDER = 11  # of the filters that a surprise is matched against
 
 
 def cut_at_changes(
-    regression: Regression, lags: Sequence[int], theta: Array, order: int
+    regression: Regression, lags: Sequence[int], pole: float, theta: Array, order: int
 ) -> list[Segment]:
     """The regression's runs, cut where the residual of Θ (in the log's units) is a surprise."""
     n = regression.states
     threshold = chdtri(n * ORDER, 0.01 / regression.samples)
     runs = []
-    for (x, u), rows in zip(regression.segments, regression.rows(lags), strict=True):
+    for (x, u), rows in zip(regression.segments, regression.rows(lags, pole), strict=True):
         cuts: list[int] = []
         if len(rows) > max(3 * APART, 5 * n * order):
             residual = (rows[:, :n] - rows[:, n:] @ theta.T) / spread(rows[:, :n])

@@ -10,7 +10,7 @@ from scream_ros.control.costs import design_cost
 from scream_ros.control.lqr import lqr
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
-from scream_ros.identification.pipeline import identify, neutral_cost
+from scream_ros.identification.pipeline import ROUGH, identify, neutral_cost
 from scream_ros.identification.response import Yardstick
 from scream_ros.identification.segments import Segment, between, length, unbroken
 
@@ -40,7 +40,7 @@ def compare(
         result = identify(_sample(segments), system.dt, Q, R)
     except ScreamError as error:
         return Comparison("unverifiable", str(error))
-    if not result.accepted or result.estimate is None:
+    if not result.accepted or result.estimate is None or result.message == ROUGH:
         return Comparison("unverifiable", result.message)
     if Q is None or R is None:
         cost = neutral_cost(*(np.vstack(parts) for parts in zip(*unbroken(segments), strict=True)))

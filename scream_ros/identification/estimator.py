@@ -8,100 +8,90 @@ the probe: only the states and the commands sent.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.identification.changes import cut_at_changes
-from scream_ros.identification.likelihood import Point, evaluate, maximise, shrink
+from scream_ros.identification.estimate import Estimate, from_peak
+from scream_ros.identification.likelihood import VAGUE, Point, maximise, shrink
 from scream_ros.identification.regression import Regression, plain_fit
 from scream_ros.identification.segments import Segment, longest_delay
+from scream_ros.identification.timing import find_delay, find_lagging
 
-VAGUE = 0.01  # the precision of a prior that only keeps undetermined entries finite
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Θ = [A - I, B at each of `lags`] in the log's units; two lags make a fractional delay."""
-
-    theta: Array
-    lags: tuple[int, ...]
-    delay: float
-    order: int  # of the filter bank
-    draws: Array  # (count, *theta.shape): values of Θ that the data cannot rule out
-
-    def matrices(self, theta: Array | None = None) -> tuple[Array, Array]:
-        """A and B, of the estimate or of a stack of other values of Θ."""
-        theta = self.theta if theta is None else theta
-        n = len(self.theta)
-        B = theta[..., n:].reshape(*theta.shape[:-1], len(self.lags), -1).sum(axis=-2)
-        return np.eye(n) + theta[..., :n], B
-
-    def residual(self, rows: Array) -> Array:
-        """e_t + offset, for rows of a `Regression` with these lags."""
-        return rows[:, : len(self.theta)] - rows[:, len(self.theta) :] @ self.theta.T
+LAG_EVIDENCE = 8.0  # nats by which an actuator's lag must improve the score
 
 
 def estimate(segments: Sequence[Segment], dt: float) -> Estimate:
     """Fit A, B and the delay. Nothing is validated here: see `pipeline.identify`."""
     regression = Regression(segments, longest_delay(segments, dt))
-    found = _fit(regression, _find_lags(regression), None)
+    lags = find_delay(regression)
+    # Left out, an actuator's lag is imitated by one of the plant's own modes, which is then lost.
+    # The imitation can fit as well as the truth, but it is not as sparse.
+    timings = [(lags, 0.0), *find_lagging(regression, lags, dt)]
+    rivals = _ranked([_fit(regression, *timing) for timing in timings])
     for _ in range(2):
-        runs = cut_at_changes(regression, found.lags, found.theta, found.order)
+        found = rivals[0]
+        runs = cut_at_changes(regression, found.lags, found.pole, found.theta, found.order)
         cut = Regression(runs, regression.reach)
         if len(runs) == len(regression.segments) or cut.samples < 0.7 * regression.samples:
             break
-        regression, found = cut, _fit(cut, found.lags, found.theta)
-    return found
+        regression = cut
+        rivals = _ranked([_fit(cut, rival.lags, rival.pole, rival.theta) for rival in rivals[:3]])
+    found = rivals[0]
+    return replace(found, delay=round(found.delay + found.pole / (1 - found.pole), 2))
 
 
-def _fit(regression: Regression, lags: tuple[int, ...], guess: Array | None) -> Estimate:
-    """The best Θ, over the sizes of filter bank."""
+def _ranked(fits: list[tuple[float, Estimate]]) -> list[Estimate]:
+    """The best first. A pole is no actuator's if two lags undo it, or if A has a faster one."""
+
+    def rank(fit: tuple[float, Estimate]) -> tuple[bool, float]:
+        score, found = fit
+        if not found.pole:
+            return False, score
+        undone = len(found.lags) == 2 and found.delay == found.lags[0]
+        swapped = np.abs(np.linalg.eigvals(found.matrices()[0])).min() < found.pole
+        return bool(undone or swapped), score + LAG_EVIDENCE
+
+    return [found for _, found in sorted(fits, key=rank)]
+
+
+def _fit(
+    regression: Regression, lags: tuple[int, ...], pole: float, guess: Array | None = None
+) -> tuple[float, Estimate]:
+    """The best estimate over the sizes of filter bank, after its score. Lower is better."""
     n, samples = regression.states, regression.samples
-    fits: list[tuple[float, int, Point]] = []  # the best last
-    for order in reversed(regression.orders):
-        gram, units = regression.gram(lags, order)
-        if fits:
-            starts = [fits[-1][2].theta]
-        else:  # the likelihood has several peaks, as a tone can pass for a mode of the plant
-            plain = plain_fit(gram, n)
-            starts = [plain if guess is None else guess / units, _cautious(gram, plain, samples)]
-        for start in starts:
-            peak = maximise(gram, start, np.full(units.size, VAGUE / samples))
-            point, score = shrink(gram, peak, samples)
-            # Akaike's criterion, which errs on the side of many filters: too few leave a bias.
-            fits.append((score + n * regression.unknowns(order), order, point))
-        fits.sort(key=lambda fit: -fit[0])
-    _, order, point = fits[-1]
-    return _finish(point, units, lags, order, samples)
+    vague = np.full(n * (n + regression.inputs * len(lags)), VAGUE / samples)
+    fits: list[tuple[float, int, float, Point, Array]] = []
 
+    def attempt(order: int, pole: float, start: Array | None, cautious: bool = False) -> None:
+        gram, units = regression.gram(lags, order, pole)
+        theta = plain_fit(gram, n) if start is None else start / units
+        if cautious:
+            theta = _cautious(gram, theta, samples)
+        point, score = shrink(gram, maximise(gram, theta, vague), samples)
+        # Akaike's criterion, which errs on the side of many filters: too few leave a bias.
+        fits.append((score + n * regression.unknowns(order), order, pole, point, units))
+        fits.sort(key=lambda fit: fit[0])
 
-def _find_lags(regression: Regression) -> tuple[int, ...]:
-    """Scan whole delays by least squares, then climb in half steps on the full likelihood."""
-    n, samples = regression.states, regression.samples
+    def best() -> Array:
+        return fits[0][3].theta * fits[0][4]
 
-    def rough(lag: int) -> float:
-        gram, _ = regression.gram((lag,), 1)
-        return evaluate(gram, plain_fit(gram, n)).loss
-
-    def lags(half_steps: int) -> tuple[int, ...]:
-        return tuple(range(half_steps // 2, (half_steps + 1) // 2 + 1))
-
-    def score(half_steps: int, start: Array | None) -> tuple[float, Array]:
-        gram, _ = regression.gram(lags(half_steps), min(7, regression.orders[-1]))
-        theta = plain_fit(gram, n)
-        if start is not None:  # stay on one peak, so that only the delay is compared
-            theta[:, :n] = start[:, :n]
-        point = maximise(gram, theta, np.full(theta.size, VAGUE / samples), iterations=25)
-        return point.loss * samples + theta.size * np.log(samples), point.theta
-
-    best = 2 * min(range(regression.reach + 1), key=rough)
-    scores = {best: score(best, None)}
-    while near := set(range(max(best - 2, 0), min(best + 2, 2 * regression.reach) + 1)) - {*scores}:
-        scores.update({index: score(index, scores[best][1]) for index in sorted(near)})
-        best = min(scores, key=lambda index: scores[index][0])
-    return lags(best)
+    # The likelihood has several peaks, as a tone can pass for one of the plant's own modes.
+    *smaller, largest = regression.orders
+    attempt(largest, pole, guess)
+    attempt(largest, pole, None, cautious=True)
+    for order in reversed(smaller):
+        attempt(order, pole, best())
+        if fits[0][1] > 2 * order:
+            break
+    for step in (0.3, 0.2, 0.1, 0.05, 0.03, 0.015) if pole else ():
+        _, order, pole, *_ = fits[0]
+        for power in (1 - step, 1 + step):
+            attempt(order, pole**power, best(), cautious=step > 0.04)
+    score, order, pole, point, units = fits[0]
+    return score, replace(from_peak(point, units, lags, order, samples), pole=pole)
 
 
 def _cautious(gram: Array, plain: Array, samples: int) -> Array:
@@ -113,22 +103,3 @@ def _cautious(gram: Array, plain: Array, samples: int) -> Array:
         penalty = (dynamics.ravel() / width**2 + VAGUE) / samples
         theta = maximise(gram, theta, penalty, iterations=10).theta
     return theta
-
-
-def _finish(
-    point: Point, units: Array, lags: tuple[int, ...], order: int, samples: int
-) -> Estimate:
-    n = len(units)
-    # The spread is the likelihood's own, without the sparse prior: a zero is not a certainty.
-    precision, axes = np.linalg.eigh(point.information * samples)
-    noise = np.random.default_rng(0).standard_normal((60, units.size))
-    errors = (noise / np.sqrt(np.maximum(precision, VAGUE))) @ axes.T
-    delay = float(lags[0])
-    if len(lags) == 2:
-        early, late = np.split(point.theta[:, n:], 2, axis=1)
-        # The rates, which the command moves at once, show the split; positions lag behind.
-        weights = np.sum((early + late) ** 2, axis=1, keepdims=True)
-        total = np.sum(weights * (early + late) ** 2) + 1e-300
-        delay += float(np.clip(np.sum(weights * late * (early + late)) / total, 0, 1))
-    draws = (point.theta + errors.reshape(-1, *units.shape)) * units
-    return Estimate(point.theta * units, lags, round(delay, 2), order, draws)

@@ -6,16 +6,18 @@ robots have it, and only what is left counts as excitation.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.identification import laws
 from scream_ros.identification.segments import Segment, length, longest_delay, spread
 
 LEAST_SHARE = 1e-3  # of a command's variance
 MOST_ROWS = 20_000
-CURE = "add a test signal to the commands, or let the node explore"
+CURE = "add a random test signal to the commands, or let the node explore"
 
 
 @dataclass(frozen=True)
@@ -25,28 +27,33 @@ class Excitation:
     share: float
     sufficient: bool
     reason: str
+    smooth: bool = False  # each command follows from its own past, whatever the state does
 
 
 def excitation(segments: Sequence[Segment], dt: float = 0.01) -> Excitation:
     """Judge a log. `dt` only sets how much delay in the feedback is looked for."""
     reach = longest_delay(segments, dt)
-    usable = [(x, u) for x, u in segments if len(x) > reach + 3]
-    count = length(usable) - len(usable) * (reach + 3)
-    if not usable or count < 10 * sum(part.shape[1] for part in usable[0]):
-        return _lacking(0.0, f"only {length(usable)} usable samples", "record for longer")
-    ends = np.cumsum([len(x) for x, _ in usable])
-    now = np.concatenate(
-        [np.arange(end - len(x) + reach + 3, end) for end, (x, _) in zip(ends, usable, strict=True)]
-    )
-    if len(now) > MOST_ROWS:
-        now = np.random.default_rng(0).choice(now, MOST_ROWS, replace=False)
-    x, u = (np.vstack(parts) for parts in zip(*usable, strict=True))
+    ends = np.cumsum([0] + [len(x) for x, _ in segments])
+    rows = [np.arange(start + reach + 3, end - reach - 1) for start, end in pairwise(ends)]
+    if not rows or sum(map(len, rows)) < 10 * sum(part.shape[1] for part in segments[0]):
+        return _lacking(0.0, f"only {length(segments)} samples", "record for longer, without gaps")
+    now = np.concatenate(rows)
+    if len(now) > MOST_ROWS:  # forty stretches, spread over the log
+        parts = np.array_split(now, 40)
+        now = np.concatenate([part[: MOST_ROWS // 40] for part in parts])
+    x, u = (np.vstack(parts) for parts in zip(*segments, strict=True))
     x, u = ((values - values.mean(axis=0)) / spread(values) for values in (x, u))
     verdicts = [_judge(x, u, now, index, reach) for index in range(u.shape[1])]
-    return min(verdicts, key=lambda verdict: (verdict.sufficient, verdict.share))
+    worst = min(verdicts, key=lambda verdict: (verdict.sufficient, verdict.share))
+    own = laws.history(u, now, range(1, min(reach + 3, 12)))
+    alone, helped = (
+        laws.left(u[now], causes).var(axis=0) + 1e-12
+        for causes in (own, np.hstack([own, x[now], x[now - 1]]))
+    )
+    return replace(worst, smooth=bool(((alone < 1e-3) & (helped > 0.5 * alone)).all()))
 
 
-def _judge(x: Array, u: Array, now: Array, index: int, reach: int) -> Excitation:
+def _judge(x: Array, u: Array, now: laws.Rows, index: int, reach: int) -> Excitation:
     name = "the command" if u.shape[1] == 1 else f"command {index + 1}"
     command = u[now, index]
     low, high, variance = command.min(), command.max(), command.var()
@@ -56,60 +63,32 @@ def _judge(x: Array, u: Array, now: Array, index: int, reach: int) -> Excitation
     if free.sum() < 5 * (x.shape[1] + 1):
         free[:] = True
 
-    shares = []
-    for delay in range(reach + 1):
-        seen = x[now - delay]
-        law = _explain(command, seen, free)
-        shares.append(float(np.mean((command - np.clip(law, low, high)) ** 2) / variance))
+    def rest(delay: int) -> Array:
+        law = x[now - delay] @ laws.weights(command[free], x[now[free] - delay])
+        return command - np.clip(law + np.mean((command - law)[free]), low, high)
+
+    shares = [float(np.mean(rest(delay) ** 2) / variance) for delay in range(reach + 1)]
     share, delay = min(shares), int(np.argmin(shares))
     feedback = f"{name} is pure state feedback"
     if not share > LEAST_SHARE:
-        traits = ["saturated"] * bool(0.01 < np.mean(~free)) + [f"{delay} steps late"] * (delay > 0)
+        traits = ["saturated"] * bool(np.mean(~free) > 0.01) + [f"{delay} steps late"] * (delay > 0)
         return _lacking(share, feedback + (f" ({', '.join(traits)})" if traits else ""))
-    if any(_noise_only(x, u, now[free], index, lag) for lag in {0, max(delay - 1, 0), delay}):
-        return _lacking(0.0, f"{feedback} (the rest of it is the noise in the logged states)")
-    if _filtered(x, u, now, command, free, reach):
-        return _lacking(0.0, f"{feedback} (through a filter or an integrator)")
+    rows, delays = now[free], {0, max(delay - 1, 0), delay}
+    if laws.rounded(command, rest(delay)):
+        return _lacking(0.0, f"{feedback} (rounded to steps)")
+    if any(laws.scheduled(x, u, rows, index, lag) for lag in delays):
+        return _lacking(0.0, f"{feedback} (with a gain that changes)")
+    if laws.dynamic(x, u, rows, index, reach):
+        return _lacking(0.0, f"{feedback} (through a filter, an integrator or a learner)")
+    if any(laws.noise_only(x, u, rows, index, lag, reach) for lag in delays):
+        return _lacking(0.0, f"{feedback} (the rest of it is noise in the log)")
     if index:
         others = np.hstack([x[now - delay], u[now, :index]])
-        share = min(share, float(np.var(command - _explain(command, others)) / variance))
+        share = min(share, float(laws.left(command, others).var() / variance))
         if not share > LEAST_SHARE:
-            return _lacking(share, f"{name} only follows the other commands and the state")
+            cure = "vary the commands independently, or identify one at a time"
+            return _lacking(share, f"{name} only follows the other commands and the state", cure)
     return Excitation(share, True, f"{share:.1%} of {name} is independent of the state")
-
-
-def _noise_only(x: Array, u: Array, now: Array, index: int, delay: int) -> bool:
-    """Whether the law acted on cleaner states than those logged.
-
-    Then u + Kx is K times the log's noise, which never reached the plant. Unlike a test signal,
-    it is uncorrelated with u. The noise would bias K, so the past serves as its instrument.
-    """
-    command, seen = u[now, index], x[now - delay]
-    if not command.var() > 1e-12:
-        return False
-    past = np.hstack([x[now - delay - 1], x[now - delay - 2], u[now - 1], u[now - 2]])
-    foreseen = _explain(seen, past)
-    gain = np.linalg.lstsq(foreseen - seen.mean(axis=0), command - command.mean(), rcond=1e-7)[0]
-    sent = np.cov(command, command - seen @ gain)[0, 1]
-    return bool(abs(sent) < 0.5 * np.var(command - _explain(command, seen)))
-
-
-def _filtered(x: Array, u: Array, now: Array, command: Array, free: Array, reach: int) -> bool:
-    """Whether a law of low order gives the command exactly, though its own past does not."""
-    now, command = now[free], command[free]
-    lags = range(min(reach + 3, len(now) // (5 * x.shape[1]), 200 // x.shape[1]))
-    if not lags:
-        return False
-    alone = np.var(command - _explain(command, np.hstack([u[now - lag - 1] for lag in lags])))
-    law = np.hstack([u[now - 1], u[now - 2], *(x[now - lag] for lag in lags)])
-    return bool(alone > 1e-7 and np.var(command - _explain(command, law)) < 1e-5 * alone)
-
-
-def _explain(target: Array, causes: Array, rows: Array | slice = slice(None)) -> Array:
-    """The affine function of `causes` that is nearest to `target` over `rows`."""
-    causes = np.column_stack([causes, np.ones(len(causes))])
-    fitted: Array = causes @ np.linalg.lstsq(causes[rows], target[rows], rcond=1e-10)[0]
-    return fitted
 
 
 def _lacking(share: float, cause: str, cure: str = CURE) -> Excitation:

@@ -29,7 +29,7 @@ class Explorer:
         amplitude: Of the probe, for each input; at most half the limit.
         K: A gain that holds the plant. None for a stable one.
         duration: Seconds to explore for. Raising it gives a better model.
-        horizon: Seconds of the whole task, T steps: explore for T^(2/3), unless `duration` is given.
+        horizon: Seconds of the whole task, T steps. Without a `duration`, T^(2/3) explore.
         hold: Seconds that each random sign is kept. Raising it moves the plant further.
         u_max, u_min, du_max: As for a controller.
         x_min, x_max: The envelope; entries may be infinite. The probe fades out towards it.

@@ -16,6 +16,7 @@ from scream_ros.arrays import Array
 # A white residual of this variance is assumed on top of the real one (y has unit variance).
 # Without it, a state that follows its equation exactly would get an infinite weight.
 FLOOR = 1e-8
+VAGUE = 0.01  # the precision of a prior that only keeps undetermined entries finite
 TOLERANCE = 1e-6  # nats per sample
 SPARSITY = 2.0  # 1 is the plain evidence rule; raising it zeroes more entries
 PRICE = 2.5  # nats that an entry must earn, between two fits

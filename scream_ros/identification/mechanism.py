@@ -78,7 +78,7 @@ def linearise(
             worst = passive[falling.argmax()]
             raise ScreamError(
                 f"pose: is no equilibrium: gravity loads {names[worst]!r} with "
-                f"{load[worst]:.3g}, and it is not actuated; actuate it, or give a pose that balances"
+                f"{load[worst]:.3g}, and it is not actuated; actuate it, or balance the pose"
             )
     M, D, load = at(q)
     inverse, zero = np.linalg.inv(M), np.zeros_like(M)
@@ -97,10 +97,10 @@ def linearise(
 def dynamics(
     tree: Sequence[Joint], names: list[str], place: Mapping[str, float], gravity: Sequence[float]
 ) -> tuple[Array, Array, Array]:
-    """The mass matrix, the damping, and the efforts that hold the joints `names` against gravity."""
+    """The mass matrix, the damping and the efforts against gravity, of the joints `names`."""
     size = len(names)
     M, D, load = np.zeros((size, size)), np.zeros((size, size)), np.zeros(size)
-    # For each link: its pose, and by each joint's rate its spin and the speed at the world's origin.
+    # Each link's pose, and per unit of each joint's rate, its spin and its speed at the origin.
     links = {tree[0].parent: (np.eye(4), np.zeros((size, 3)), np.zeros((size, 3)))}
     for joint in tree:
         frame, spin, speed = links[joint.parent]

@@ -7,11 +7,11 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.control.system import LinearSystem
-from scream_ros.identification.estimator import Estimate
-from scream_ros.identification.regression import Regression
+from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.segments import Segment, spread
 
-BLOCKS = 6  # an offset must show in each of this many stretches of the log, or it is a gust
+BLOCKS = 10  # stretches of the log, whose scatter tells an offset from a gust
+EVIDENCE = 50.0  # the χ² that an offset must remove
 
 
 @dataclass(frozen=True)
@@ -26,18 +26,33 @@ class Model:
 
 
 def to_model(found: Estimate, segments: Sequence[Segment], dt: float) -> Model:
-    """Put the estimate about the equilibrium nearest to x = 0."""
+    """Put the estimate about its equilibrium, moving as little of the operating point as will do.
+
+    The residual's mean is -(A - I) x0 - B u0, plus what the disturbance happened to average. The
+    commands may explain it first, then one state at a time, each only beyond doubt.
+    """
     system = LinearSystem(*found.matrices(), dt)
-    n = system.states
-    rows = np.vstack(list(Regression(segments, max(found.lags)).rows(found.lags)))
-    scale = spread(rows)
+    n, m = system.states, system.inputs
+    rows = np.vstack(found.rows(segments))
     means = np.array([part.mean(axis=0) for part in np.array_split(found.residual(rows), BLOCKS)])
-    offset = means.mean(axis=0)
-    doubt = 6 * means.std(axis=0, ddof=1) / np.sqrt(BLOCKS) + 0.01 * scale[:n]
-    if not (np.abs(offset) > doubt).any():
-        return Model(system, found.delay, np.zeros(n), np.zeros(system.inputs))
-    # Moving the command is cheap: the state moves only where no command can hold it at zero.
-    freedom = np.concatenate([scale[n : 2 * n], 100 * scale[2 * n : 2 * n + system.inputs]])
-    balance = np.hstack([system.A - np.eye(n), system.B]) * freedom / scale[:n, None]
-    point = freedom * np.linalg.lstsq(balance, -offset / scale[:n], rcond=1e-9)[0]
+    doubt = np.atleast_2d(np.cov(means.T)) / BLOCKS
+    doubt += np.diag(0.01 * np.diag(doubt) + (0.001 * spread(rows[:, :n])) ** 2)
+    whiten = np.linalg.inv(np.linalg.cholesky(doubt))
+    reach = 10 * np.abs(rows[:, n : 2 * n + m]).mean(axis=0)  # a prior: not far beyond the log
+    effects = whiten @ np.hstack([system.A - np.eye(n), system.B]) * reach
+    offset = whiten @ means.mean(axis=0)
+
+    def explain(moved: list[int]) -> tuple[float, list[int], Array]:
+        point, part = np.zeros(n + m), effects[:, moved]
+        point[moved] = np.linalg.solve(part.T @ part + np.eye(len(moved)), -part.T @ offset)
+        return np.sum((offset + effects @ point) ** 2) + point @ point, moved, point * reach
+
+    left, moved, point = explain([])
+    while untried := [[state] for state in range(n) if state not in moved]:
+        commands = [] if n in moved else [explain(moved + list(range(n, n + m)))]
+        options = [option for option in commands if option[0] < left - EVIDENCE * m]
+        best = min(options or (explain(moved + more) for more in untried), key=lambda o: o[0])
+        if not best[0] < left - EVIDENCE:
+            break
+        left, moved, point = best
     return Model(system, found.delay, point[:n], point[n:])

@@ -10,8 +10,9 @@ from scream_ros.arrays import Array
 from scream_ros.control.costs import QuadraticCost, design_cost
 from scream_ros.errors import ScreamError
 from scream_ros.identification.bridging import bridge, estimate_across
-from scream_ros.identification.estimator import Estimate
+from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.excitation import Excitation, excitation
+from scream_ros.identification.least_squares import least_squares
 from scream_ros.identification.model import Model, to_model
 from scream_ros.identification.regression import Regression
 from scream_ros.identification.segments import (
@@ -22,7 +23,7 @@ from scream_ros.identification.segments import (
     spread,
     unbroken,
 )
-from scream_ros.identification.validation import Validation, validate
+from scream_ros.identification.validation import LEAST_FIT, Validation, validate
 
 MAX_STATES = 32
 MAX_INPUTS = 16
@@ -30,6 +31,11 @@ MAX_SAMPLES = 4_000_000
 HELD_BACK = 0.2
 MOST_LOST = 0.3
 SHORTEST_RUN = 40  # samples
+ROUGH_UNCERTAINTY = 0.5
+ROUGH = (
+    "rough model accepted: the commands are too smooth to show a delay or a disturbance, so it "
+    "assumes neither; a random test signal would give a better one"
+)
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,14 @@ def identify(
 
     found, fitted = estimate_across(fitted, dt)
     checked = validate(found, fitted, bridge(held, found), dt, cost, K)
+    if checked.fault and excited.smooth:
+        # Steady tones in the commands look just like tones in the disturbance, whose model then
+        # explains everything. Without feedback there is little bias to remove, so do without it.
+        plain = least_squares(fitted)
+        again = validate(plain, fitted, bridge(held, plain), dt, cost, K, ROUGH_UNCERTAINTY)
+        if not again.fault and again.prediction.fit(again.prediction.modelled).min() >= LEAST_FIT:
+            model = replace(to_model(plain, fitted, dt), K=again.K)
+            return Identification(True, ROUGH, excited, model, again, plain)
     message = checked.fault or (
         f"model accepted: delay {found.delay:g} steps, closed-loop response uncertain by "
         f"{max(checked.uncertainty, 0.01):.0%}"

@@ -27,12 +27,12 @@ def plot_prediction(prediction: Prediction, names: Sequence[str], dt: float, tit
         for series, label, colour, width in (
             (prediction.measured, "measured", "0.7", 3.0),
             (prediction.modelled, "model alone", "tab:orange", 1.0),
-            (prediction.forecast, "with the disturbance forecast", "tab:blue", 1.0),
+            (prediction.forecast, "with forecast", "tab:blue", 1.0),
         ):
             panel.plot(time, series[: len(time), index], colour, linewidth=width, label=label)
-        caption = f"{name}: fit {fits[0][index]:.0%} alone, {fits[1][index]:.0%} with the forecast"
+        caption = f"{name}: fit {fits[0][index]:.0%}, with forecast {fits[1][index]:.0%}"
         panel.set_title(_literal(caption), loc="left", fontsize=10)
-    panels[0].legend(ncol=3, fontsize=8, loc="upper right")
+    panels[0].legend(ncol=3, fontsize=8, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
     panels[-1].set_xlabel("seconds of held-back data")
     figure.suptitle(_literal(f"{title}: change over the next {prediction.steps * dt:.3g} s"))
     picture = io.BytesIO()

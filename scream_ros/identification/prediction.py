@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from scream_ros.arrays import Array
-from scream_ros.identification.estimator import Estimate
+from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.regression import WARM_UP, Regression
 from scream_ros.identification.segments import Segment, spread
 from scream_ros.identification.whitening import filter_bank, settled_bank
@@ -41,9 +41,8 @@ def predict(
     found: Estimate, fitted: Sequence[Segment], held: Sequence[Segment], steps: int
 ) -> tuple[Prediction, Prediction]:
     """Predict both parts of a log. The offset and the forecast come from `fitted` alone."""
-    reach = max(found.lags)
     runs = [
-        [rows for rows in Regression(part, reach).rows(found.lags) if len(rows) > WARM_UP + steps]
+        [rows for rows in found.rows(part) if len(rows) > WARM_UP + steps]
         for part in (fitted, held)
     ]
     offset = np.vstack([found.residual(rows) for rows in runs[0]]).mean(axis=0)
@@ -65,7 +64,7 @@ def predict(
 
 
 def _ahead(found: Estimate, rows: Array, offset: Array, steps: int) -> list[Array]:
-    """From each sample: the state, its change, the model's error in that, and the residual's past."""
+    """From each sample: the state, its change, the error in that, and the residual's past."""
     A, _ = found.matrices()
     n, count = len(A), len(rows) - steps + 1
     residual = found.residual(rows) - offset
@@ -84,30 +83,23 @@ def unexplained_response(found: Estimate, held: Sequence[Segment]) -> float:
     A wrong gain or delay shows here, and so does a lag or a mode that the state leaves out.
     """
     regression = Regression(held, max(found.lags))
-    n, m = regression.states, regression.inputs
-    order = min(7, regression.orders[-1])
-    lags = (*found.lags, 0)
-    rows = np.vstack(list(regression.rows(lags)))
-    scale = spread(rows[:, :n])
-    signals = (
-        np.hstack(
-            [
-                found.residual(run[:, :-m]) / scale,
-                run[:, -m:] / spread(rows[:, -m:]),
-                run[:, 2 * n : 2 * n + m] / spread(rows[:, -m:]),
-            ]
-        )
-        for run in regression.rows(lags)
-    )
-    bank = np.vstack([settled_bank(signal, order) for signal in signals])
-    bank = bank.reshape(len(bank), order + 1, -1)
+    n, m, order = regression.states, regression.inputs, min(7, regression.orders[-1])
+    runs = found.rows(held)
+    sent = [rows[:, 2 * n :] for rows in regression.rows((found.lags[0], 0))]
+    scale, units = spread(np.vstack(runs)[:, :n]), spread(np.vstack(sent))
+    bank = np.vstack(
+        [
+            settled_bank(np.hstack([found.residual(rows) / scale, commands / units]), order)
+            for rows, commands in zip(runs, sent, strict=True)
+        ]
+    ).reshape(-1, order + 1, n + 2 * m)
     residual, past = bank[:, 0, :n], bank[:, 1:, :n].reshape(len(bank), -1)
-    commands = np.hstack([bank[:, 0, n : n + m], bank[:, :, n + m :].reshape(len(bank), -1)])
-    without, with_ = (
+    commands = np.hstack([bank[:, :, n : n + m].reshape(len(bank), -1), bank[:, 0, n + m :]])
+    before, after = (
         np.sum((residual - causes @ np.linalg.lstsq(causes, residual, rcond=1e-6)[0]) ** 2, axis=0)
         for causes in (past, np.hstack([past, commands]))
     )
     spare = max(regression.samples - past.shape[1] - commands.shape[1], 1)
-    beyond_chance = np.maximum(without - with_ * (1 + chdtri(commands.shape[1], 1e-4) / spare), 0)
-    effect = (rows[:, 2 * n : -m] - rows[:, 2 * n : -m].mean(axis=0)) @ found.theta[:, n:].T / scale
-    return float(np.sqrt(beyond_chance.sum() / max(np.sum(effect**2), 1e-300)))
+    beyond_chance = np.maximum(before - after * (1 + chdtri(commands.shape[1], 1e-4) / spare), 0)
+    effect = np.var(np.vstack(runs)[:, 2 * n :] @ found.theta[:, n:].T / scale, axis=0).sum()
+    return float(np.sqrt(beyond_chance.sum() / max(effect * len(bank), 1e-300)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.signal import lfilter
 
 from scream_ros.arrays import Array
 from scream_ros.identification.segments import Segment, length, pieces, spread
@@ -30,20 +31,25 @@ class Regression:
         """The banks worth trying: those that leave ten samples for each unknown."""
         return [1] + [order for order in ORDERS if 10 * self.unknowns(order) <= self.samples]
 
-    def rows(self, lags: Sequence[int]) -> Iterator[Array]:
-        """Each run as the columns [x_{t+1} - x_t, x_t, u_{t-lag} for each lag]."""
+    def rows(self, lags: Sequence[int], pole: float = 0.0) -> Iterator[Array]:
+        """Each run as the columns [x_{t+1} - x_t, x_t, u_{t-lag} for each lag].
+
+        With a `pole`, u is the command as an actuator with that first-order lag follows it.
+        """
         start = self.reach
         for x, u in self.segments:
+            if pole:
+                u = u[0] + lfilter([1 - pole], [1, -pole], u - u[0], axis=0)
             commands = [u[start - lag : len(u) - 1 - lag] for lag in lags]
             yield np.hstack([np.diff(x[start:], axis=0), x[start:-1], *commands])
 
-    def gram(self, lags: Sequence[int], order: int) -> tuple[Array, Array]:
+    def gram(self, lags: Sequence[int], order: int, pole: float = 0.0) -> tuple[Array, Array]:
         """The Gram matrix that `likelihood` takes, and what turns its Θ into the log's units."""
-        rows = np.vstack(list(self.rows(lags)))
+        rows = np.vstack(list(self.rows(lags, pole)))
         centre, scale = rows.mean(axis=0), spread(rows)
         shape = (order + 1, len(scale))
         gram = np.zeros((shape[0] * shape[1],) * 2)
-        for run in self.rows(lags):
+        for run in self.rows(lags, pole):
             bank = settled_bank((run - centre) / scale, order)
             gram += bank.T @ bank
         units = scale[: self.states, None] / scale[self.states :]

@@ -7,15 +7,12 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.control.costs import QuadraticCost
-from scream_ros.control.lqr import lqr, spectral_radius
-from scream_ros.control.system import LinearSystem
-from scream_ros.errors import ScreamError
-from scream_ros.identification.estimator import Estimate
+from scream_ros.identification.estimate import Estimate
+from scream_ros.identification.gains import choose_gain, survives_lag
 from scream_ros.identification.prediction import Prediction, predict, unexplained_response
-from scream_ros.identification.response import Yardstick
 from scream_ros.identification.segments import Segment
 
-MOST_UNCERTAINTY = 0.5
+MOST_UNCERTAINTY = 0.3
 MOST_UNEXPLAINED = 0.2
 LEAST_FIT = 0.5
 MORE = "raise the test signal's amplitude, or record for longer"
@@ -27,39 +24,9 @@ class Validation:
 
     prediction: Prediction  # of the held-back data
     unexplained: float  # see `unexplained_response`
-    uncertainty: float  # see `uncertainty`
+    uncertainty: float  # see `gains.uncertainty`
     K: Array | None  # the gain that was judged; None for the model's LQR gain
     fault: str
-
-
-def uncertainty(found: Estimate, K: Array, cost: QuadraticCost, widen: float = 1.0) -> float:
-    """The error of the closed-loop impulse response that three in four plausible plants stay under.
-
-    It is infinite if K does not even hold the estimate. `widen` scales the plants' scatter.
-    """
-    A, B = found.matrices()
-    if not spectral_radius(A - B @ K) < 1:
-        return np.inf
-    plants = found.matrices(found.theta + widen * (found.draws - found.theta))
-    errors = np.sort(Yardstick(A, B, K, cost.Q, cost.R).error(*plants))
-    return float(errors[len(errors) * 3 // 4])
-
-
-def _choose_gain(
-    found: Estimate, dt: float, cost: QuadraticCost, proven: Array | None
-) -> tuple[Array | None, float]:
-    """The gain to run with (None for the model's LQR gain), and the uncertainty under it.
-
-    A gain that has held the real plant gives way only to one that would hold it even if the
-    estimate were far worse than it seems.
-    """
-    try:
-        K = lqr(LinearSystem(*found.matrices(), dt), cost.Q, cost.R)[0]
-    except ScreamError:
-        return None, np.nan
-    if proven is None or uncertainty(found, K, cost, widen=5) <= 1:
-        return None, uncertainty(found, K, cost)
-    return proven, uncertainty(found, proven, cost)
 
 
 def validate(
@@ -69,19 +36,20 @@ def validate(
     dt: float,
     cost: QuadraticCost,
     proven: Array | None,
+    limit: float = MOST_UNCERTAINTY,
 ) -> Validation:
     """Judge an estimate made from `fitted`, and the gain that it would be run with."""
     _, B = found.matrices()
     room = min(max(len(x) for x, _ in part) for part in (fitted, held)) // 5
     on_fitted, prediction = predict(found, fitted, held, min(max(10, round(0.1 / dt)), 100, room))
     unexplained = unexplained_response(found, held)
-    K, doubt = _choose_gain(found, dt, cost, proven)
+    K, doubt = choose_gain(found, dt, cost, proven)
     effect = np.abs(B) / (found.matrices(found.draws)[1].std(axis=0) + 1e-300)
     poor = ~(prediction.fit(prediction.forecast) >= LEAST_FIT)
     worse = ~(prediction.typical_error() <= 3 * on_fitted.typical_error())
 
     fault = ""
-    if not (effect.max(axis=0) > 5).all():
+    if not (doubt <= limit or (effect.max(axis=0) > 4).all()):
         which = "the command" if B.shape[1] == 1 else f"command {effect.max(axis=0).argmin() + 1}"
         fault = (
             f"too little excitation: apart from feedback, {which} has no measurable effect on the "
@@ -98,15 +66,20 @@ def validate(
             "no gain stabilises the model found; leave out states that the commands cannot move, "
             f"give every drifting state a weight in Q, or {MORE}"
         )
-    elif not doubt <= MOST_UNCERTAINTY:
+    elif not doubt <= limit:
         size = f"{doubt:.0%}" if doubt < 2 else "over 200%"
         fault = (
             f"too little excitation: the closed-loop response is uncertain by {size} "
-            f"(limit {MOST_UNCERTAINTY:.0%}); {MORE}"
+            f"(limit {limit:.0%}); {MORE}"
+        )
+    elif found.pole and not survives_lag(found, dt, cost, K):
+        fault = (
+            f"the actuator lags by {-dt / np.log(found.pole):.2g} s, too much to be taken as a "
+            "delay; add its measured effort to the state, or raise R"
         )
     elif (poor & worse).any():
         fault = (
-            f"state {np.argmax(poor & worse) + 1} is predicted far worse on the held-back data than "
-            "on the rest: the plant or its disturbance changed; repeat under steady conditions"
+            f"state {np.argmax(poor & worse) + 1} is predicted far worse on the held-back data "
+            "than on the rest: the plant or its disturbance changed; repeat under steady conditions"
         )
     return Validation(prediction, unexplained, doubt, K, fault)

@@ -1,0 +1,108 @@
+"""Estimate a model from a log, check it on data held back, and write a robot file."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from scream_ros.cli.identify_input import read_input, with_lost_rows
+from scream_ros.control.system import LinearSystem
+from scream_ros.errors import ScreamError
+from scream_ros.files import refuse_overwrite, write_atomically
+from scream_ros.identification.pipeline import identify, neutral_cost
+from scream_ros.identification.prediction import Prediction
+from scream_ros.replay.pairing import Log
+from scream_ros.robot.description import Robot
+from scream_ros.robot.exploring import with_model
+from scream_ros.robot.file import revised, robot_from_mapping, write_robot
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("log", type=Path, help="a bag, or a CSV file")
+    add("--out", type=Path, required=True, metavar="FILE", help="the robot file to write")
+    add("--config", type=Path, metavar="FILE", help="a robot file to start from; a bag needs one")
+    add("--state", type=listed, metavar="A,B", help="CSV: the columns of the state")
+    add("--command", type=listed, metavar="U", help="CSV: the columns of the commands")
+    add("--time", metavar="COLUMN", help="CSV: the column of the time (default: time or __time)")
+    add("--dt", type=float, help="the model's period in seconds (default: the file's or the log's)")
+    add("--namespace", default="", help="bag: the robot's namespace, if several were recorded")
+    add("--force", action="store_true", help="replace the robot file and its plot if they exist")
+
+
+def run(args: argparse.Namespace) -> None:
+    picture = args.out.with_name(f"{args.out.stem}.prediction.png")
+    if args.out.resolve() == args.log.resolve():
+        raise ScreamError("--out: names the log itself")
+    refuse_overwrite([args.out], args.force)
+    if args.out.is_dir():
+        raise ScreamError(f"--out: {args.out} is a folder; name the robot file")
+    robot, log = read_input(args)
+    print(f"{len(log.x)} samples at {1 / log.dt:.4g} Hz. " + " ".join(log.notes))
+    robot = _with_cost(robot, log)
+    result = identify(with_lost_rows(log), robot.dt, robot.Q, robot.R, robot.K)
+    if result.validation:
+        _report(result.validation.prediction, robot, picture, args.log.name)
+    if not result.accepted or result.model is None:
+        raise ScreamError(f"no robot file was written: {result.message}")
+
+    comment = f"Identified from {args.log.name}: {result.message}."
+    write_robot(args.out, with_model(robot, result.model, args.out), comment)
+    print(f"{result.message[0].upper()}{result.message[1:]}.")
+    print(f"Poles: {poles(result.model.system)}")
+    print(f"Wrote {args.out}. Before running it, {_next_steps(args, robot)}.")
+
+
+def listed(text: str) -> list[str]:
+    """The entries of an option such as `a,b`."""
+    return [entry.strip() for entry in text.split(",") if entry.strip()]
+
+
+def poles(system: LinearSystem) -> str:
+    """The open loop's poles per second, the least stable first."""
+    discrete = np.linalg.eigvals(system.A).astype(complex)
+    rates = np.log(np.where(discrete == 0, 1e-300, discrete)) / system.dt
+    rates = np.sort_complex(np.round(rates[rates.imag >= 0], 3) + 0.0)[::-1]
+    text = (f"{p.real:.3g}" + (f" ± {p.imag:.3g}i" if p.imag else "") for p in rates)
+    return ", ".join(text) + " per second"
+
+
+def _with_cost(robot: Robot, log: Log) -> Robot:
+    """A cost that the file lacks is taken from the log: each signal's usual size costs 1."""
+    neutral = neutral_cost(log.x, log.u)
+    weights = {"Q": neutral.Q, "R": neutral.R}
+    lacking = {
+        f"cost.{name}": [float(f"{weight:.2g}") for weight in np.diag(weights[name])]
+        for name in weights.keys() - robot.document.get("cost", {}).keys()
+    }
+    return robot_from_mapping(
+        revised(robot.document, dict(sorted(lacking.items()))), False, robot.path
+    )
+
+
+def _report(prediction: Prediction, robot: Robot, picture: Path, title: str) -> None:
+    width = max(map(len, robot.names))
+    ahead = f"{prediction.steps} steps ({prediction.steps * robot.dt:.3g} s)"
+    print(f"\nFit on held-back data, {ahead} ahead (100% is exact, 0% is as good as no change):")
+    print(f"  {'':{width}}  model alone  with the disturbance forecast")
+    fits = prediction.fit(prediction.modelled), prediction.fit(prediction.forecast)
+    for name, alone, forecast in zip(robot.names, *fits, strict=True):
+        print(f"  {name:{width}}  {alone:11.0%}  {forecast:6.0%}")
+    try:
+        from scream_ros.identification.plot import plot_prediction
+    except ModuleNotFoundError as error:
+        print(f"No plot, as {error.name} is not installed.\n")
+    else:
+        write_atomically(picture, plot_prediction(prediction, robot.names, robot.dt, title))
+        print(f"Plotted in {picture}.\n")
+
+
+def _next_steps(args: argparse.Namespace, robot: Robot) -> str:
+    steps = [] if args.config else ["name your topics under state and command", "review the cost"]
+    if not np.isfinite(robot.u_max).all():
+        steps.append("add limits.u_max")
+    if robot.K is None:
+        steps.append(
+            "put a gain that is known to hold the robot under controller.K, if you have one"
+        )
+    return "; ".join([*steps, f"try scream-ros check {args.out}"])
