@@ -1,9 +1,13 @@
 """A robot played by the test itself, for the controller node to talk to."""
 
+import time
+
 import numpy as np
 import yaml
 
+from scream_ros.robot.fields import Reader, stamp_of
 from scream_ros.robot.file import revised, robot_from_mapping
+from scream_ros.robot.writer import message_class
 
 JOINTS = ["cart", "pole"]
 CART_POLE = {
@@ -20,6 +24,7 @@ CART_POLE = {
 SAFE = 1.25  # not zero, and no number that feedback would hit
 GUARDED = {"safety.command": [SAFE], "safety.envelope": [1, 0.5, None, None]}
 PATIENT = {"safety.stale_after": 1000}  # a busy machine must not look like a silent robot
+SIMULATED = 1e6  # seconds: a stamp below this is not of the wall clock
 LEANING = np.array([0.01, 0.02, 0.0, 0.0])
 
 
@@ -38,8 +43,6 @@ class LiveRobot:
     def __init__(self, ros, changes=None, namespace="", start=True, **parameters):
         from diagnostic_msgs.msg import DiagnosticArray
         from rclpy.qos import qos_profile_sensor_data
-
-        from scream_ros.robot.writer import message_class
 
         self.ros, self.namespace = ros, namespace
         document = revised(CART_POLE, {**PATIENT, **(changes or {})})
@@ -71,7 +74,7 @@ class LiveRobot:
         """Wait for a report in which the node has found both ends of the test."""
         self.diagnosed(
             lambda status: (
-                "nothing publishes /joint" not in status.message
+                f"nothing publishes {self.name(self.robot.sources[0].topic)}" not in status.message
                 and "nothing subscribes" not in status.message
             )
         )
@@ -98,7 +101,6 @@ class LiveRobot:
 
     def exchange(self, message, source=0):
         """Send a state, and return the first value of the command that answers it."""
-        from scream_ros.robot.fields import Reader
 
         answer = self.ros.exchange(self.sources[source], message, self.commands)
         return float(Reader(self.robot.command).vector(answer)[0])
@@ -129,16 +131,22 @@ class LiveRobot:
         """Wait for a new report whose message has this text, or which passes this test."""
         test = wanted if callable(wanted) else lambda status: wanted in status.message
         self.reports.clear()
+        asked = time.time()
         name = f"scream_ros: {self.namespace}/controller"
 
         def found():
             assert self.child.running, self.child.output
-            statuses = [report.status[0] for report in self.reports]
+            statuses = [
+                report.status[0]
+                for report in self.reports
+                if not SIMULATED < stamp_of(report) < asked
+            ]
             return next((s for s in statuses if s.name == name and test(s)), None)
 
         return self.ros.until(found, f"the report {wanted}")
 
     def values(self):
+        """The values of a report made after the node has dealt with all that we sent."""
         status = self.diagnosed(lambda status: values_of(status)["rate (Hz)"] == "0.0")
         return values_of(status)
 

@@ -15,7 +15,7 @@ LEVELS = 10  # filters, each expecting a tenth of the disturbance's variance of 
 MEMORY = 100  # steps over which their predictions are compared
 _LEAK = 1e-4  # keeps a disturbance that no sensor sees from growing without bound
 _EXACT = 1e-6  # an exact sensor's variance, beside the noisiest one's
-WALK = 0.3
+_WALK = 0.3  # at most: the random walk's variance in a step, beside the white noise's
 
 
 class KalmanBank(Stateful):
@@ -50,7 +50,7 @@ class KalmanBank(Stateful):
         units = np.concatenate([size, np.ones(k)])
         gains = []
         for level in 10.0 ** (1 - np.arange(LEVELS)):
-            walk = WALK * min(1.0, level**0.5)
+            walk = _WALK * min(1.0, level**0.5)
             W = level * unit * block_diag(E @ E.T, walk * np.eye(k))
             W[:n, :n] += 1e-9 * level * np.eye(n)
             gains.append(units[:, None] * _gain(F, C, W, V) / size[self._measured])

@@ -120,11 +120,6 @@ class ControllerNode(LifecycleNode):
             response.success = False
             return response
 
-    def arm_now(self) -> None:
-        assert self.loop
-        self.loop.drive()
-        self.get_logger().info("armed: the other controller has stopped")
-
     def apply_settings(self) -> None:
         """Pass `frozen` and `authority` on to the controllers."""
         assert self.loop
@@ -175,4 +170,4 @@ class ControllerNode(LifecycleNode):
                 self._wants_arming = False
                 services.ask(loop, services.arm, self.get_logger())
         loop.keeper.save_if_due(now)
-        self._diagnostics.report_if_due(now)
+        self._diagnostics.tick(now)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from typing import Any
 
@@ -35,7 +36,7 @@ class Driver:
         """Take the robot over from a command that someone else sent, if it is known."""
         self.engaged, self._running = True, False
         self.output.last = in_force or self.output.last
-        self.guard.restart()
+        self.guard.restart(time.monotonic() if in_force else math.inf)
         if self.recording:
             self.recording.state()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -40,7 +41,7 @@ class Inputs:
         """Start listening. `first` sees each message before its handlers do."""
         for topic, (channel, handlers) in self._topics.items():
             if first:
-                handlers.insert(0, lambda message, channel=channel: first(channel, message))  # type: ignore[misc]
+                handlers.insert(0, partial(first, channel))
             self._subscribe(topic, ANY_PUBLISHER)
 
     def strengthen(self) -> None:

@@ -35,13 +35,13 @@ class Loop:
         self.take_over_until = -math.inf
         self.simulated = False  # whether a /clock is in use, and has started
         self.samples = self.gaps = self.overruns = 0
-        self.latencies: deque[float] = deque(maxlen=1000)
+        self.latencies: deque[float] = deque(maxlen=500)
         self.last_messages: dict[int, Any] = {}  # of each source, if it gave no sample
         # Where topics coincide, the rest of a message is read before its state causes a step.
         for name, channel in self.sampler.extras.items():
             self.inputs.add(name, channel, partial(self._on_extra, name), rare=name != "effort")
-        if channel := self.robot.enable:  # type: ignore[assignment]
-            self.inputs.add("enable", channel, partial(self._on_enable, Reader(channel)), rare=True)
+        if enable := self.robot.enable:
+            self.inputs.add("enable", enable, partial(self._on_enable, Reader(enable)), rare=True)
         for index, source in enumerate(self.robot.sources):
             self.inputs.add("state", source, partial(self._on_state, index))
 
@@ -53,15 +53,23 @@ class Loop:
                 self.driver.recording.event("explore")
         self.inputs.subscribe(self.driver.recording.hold if self.driver.recording else None)
 
+    @property
+    def mode(self) -> str:
+        return "controlling" if self.driver.engaged else "shadow" if self.incumbent else "inactive"
+
     def now(self) -> float:
         """Arrival time, for messages without a stamp."""
         return self.node.get_clock().now().nanoseconds / 1e9 if self.simulated else time.monotonic()
 
     def drive(self) -> None:
+        self._engage()
+        self._leave_shadow()
+
+    def _engage(self) -> None:
         in_force = self.incumbent.command if self.incumbent else None
-        self.idle()
+        if self.shadow:
+            self.shadow.answer(in_force)
         self.driver.engage(None if in_force is None else in_force.tolist())
-        self.beat()
 
     def watch(self) -> None:
         self.idle()
@@ -73,6 +81,9 @@ class Loop:
 
     def idle(self) -> None:
         self.driver.release()
+        self._leave_shadow()
+
+    def _leave_shadow(self) -> None:
         self.beat()
         if self.shadow:
             self.node.get_logger().info(f"shadow mode ends: {self.shadow.verdict()}")
@@ -88,7 +99,7 @@ class Loop:
         if not sampler.state(source, message, self.now() if self.simulated else start):
             return self._on_no_sample(source, message)
         if self.incumbent and start < self.take_over_until and self.incumbent.just_stopped:
-            self.node.arm_now()
+            self._engage()
         if not driver.engaged:
             self._on_idle_sample()
         elif driver.step(sampler.row, start):
@@ -101,6 +112,9 @@ class Loop:
                 driver.apply("model", self.keeper.save_model())
                 self.node.apply_settings()
                 driver.guard.last = time.monotonic()  # building it was no silence of the robot's
+        if self.incumbent and driver.engaged:  # the first command could not wait for this
+            self._leave_shadow()
+            self.node.get_logger().info("armed: the other controller has stopped")
         self.samples += 1
         self.gaps += sampler.row[0] != 1 and self.samples > 1
         self.overruns += time.monotonic() - start > self.robot.dt

@@ -57,6 +57,8 @@ def make_pilot(given: dict[str, Any]) -> Pilot:
     explores = given["identify"] or (robot.exploration and not robot.model)
     if given["stale_after"]:
         robot = replace(robot, safety=replace(robot.safety, stale_after=given["stale_after"]))
+    if (given["algorithm"] or robot.algorithm).lower() != robot.algorithm:
+        robot = replace(robot, learned_state=None)  # that file is the other algorithm's
     if given["learned_state"]:
         robot = replace(robot, learned_state=Path(given["learned_state"]).expanduser())
     if given["save_to"] and robot.exploration:

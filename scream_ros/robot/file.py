@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from scream_ros.control.algorithms import ALGORITHMS
-from scream_ros.control.system import MAX_INPUTS, MAX_STATES
 from scream_ros.errors import ScreamError
 from scream_ros.files import write_atomically
-from scream_ros.robot import sections
-from scream_ros.robot.channels import ANGLES, Channel, dotted, read_channel, read_sources
+from scream_ros.robot import sections, signals
+from scream_ros.robot.channels import read_channel
 from scream_ros.robot.description import Robot
 from scream_ros.robot.document import (
     Settings,
@@ -27,7 +25,6 @@ from scream_ros.robot.document import (
     read_document,
 )
 from scream_ros.robot.settings import MOST_DELAY, VERSION
-from scream_ros.robot.values import counted, listed
 
 __all__ = ["Robot", "load_robot", "revised", "robot_from_mapping", "write_robot"]
 
@@ -69,8 +66,8 @@ def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
     settings = Settings(document)
     settings.get("version")
     dt = settings.need("dt")
-    sources, names = _read_states(settings)
-    n, m = len(names), _count_inputs(settings)
+    sources, names = signals.read_states(settings)
+    n, m = len(names), signals.count_inputs(settings)
     sharing = sections.read_sharing(settings)
     x0 = settings.get("operating_point.state", np.zeros(n))
     u0 = settings.get("operating_point.command", np.zeros(m))
@@ -103,9 +100,9 @@ def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
         delay=delay,
         sources=sources,
         names=names,
-        wrap=np.array(_angles(settings, sources, names), dtype=np.intp),
+        wrap=np.array(signals.find_angles(settings, sources, names), dtype=np.intp),
         noise=settings.get("state.noise", np.zeros(n)),
-        command=_read_command(settings),
+        command=signals.read_command(settings),
         model=sections.read_model(settings, dt, Q, R, K) if settings.has("model") else None,
         x0=x0,
         u0=u0,
@@ -130,66 +127,3 @@ def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
         document=nest(settings.given),
         path=path,
     )
-
-
-def _read_states(settings: Settings) -> tuple[tuple[Channel, ...], tuple[str, ...]]:
-    for key in ("cost.Q", "model.A", "state.names"):  # a bare array has as many states as these
-        if key in settings.given:
-            settings.sizes["state"] = len(listed(settings.given[key]))
-    sources = read_sources(settings)
-    paths = [path for source in sources for path in source.fields]
-    if len(paths) > MAX_STATES:
-        raise ScreamError(f"state: at most {MAX_STATES} states are supported, got {len(paths)}")
-    settings.sizes["state"] = len(paths)
-    usual = [path if path and paths.count(path) == 1 else f"x{i}" for i, path in enumerate(paths)]
-    names = list(settings.get("state.names", usual))
-    with blamed_on("state.names"):
-        return sources, tuple(counted(names, "state", settings.sizes, "names"))
-
-
-def _count_inputs(settings: Settings) -> int:
-    given = settings.given
-    witnesses = [
-        given.get(key)
-        for key in ("cost.R", "limits.u_max", "operating_point.command", "exploration.amplitude")
-    ]
-    if not settings.has("sharing"):
-        witnesses.insert(0, given.get("command.fields"))
-    if "model.B" in given:
-        rows = listed(given["model.B"])
-        flat_row = settings.sizes["state"] == 1 and not isinstance(rows[0], list)
-        witnesses.insert(0, rows if flat_row else listed(rows[0]))
-    count = next((len(value) for value in witnesses if isinstance(value, list) and value), 1)
-    if count > MAX_INPUTS:
-        raise ScreamError(f"model.B: at most {MAX_INPUTS} inputs are supported, got {count}")
-    settings.sizes["input"] = count
-    return count
-
-
-def _angles(settings: Settings, sources: tuple[Channel, ...], names: tuple[str, ...]) -> list[int]:
-    paths = [path or "" for source in sources for path in source.fields]
-    angles = {
-        i
-        for i, path in enumerate(paths)
-        if path.rpartition(".")[2] in ANGLES
-        and path.split(".")[-2:-1] in (["orientation"], ["rotation"], ["quaternion"])
-    }
-    for name in settings.get("state.wrap", ()):
-        found = {
-            i
-            for i, path in enumerate(paths)
-            if name in (names[i], path) or path == f"{name}.position"
-        }
-        if not found:
-            raise ScreamError(f"state.wrap: {name!r} is not one of {', '.join(names)}")
-        angles |= found
-    return sorted(angles)
-
-
-def _read_command(settings: Settings) -> Channel:
-    command = read_channel(settings, "command", "actuator", "commands")
-    constants = settings.get("command.constants", {})
-    with blamed_on("command.constants"):
-        if not isinstance(constants, dict):
-            raise ScreamError("expected `path: value` lines")
-        return replace(command, constants={dotted(path): constants[path] for path in constants})

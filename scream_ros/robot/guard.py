@@ -43,12 +43,11 @@ class Guard:
         self.latched = self.latched or fault
 
     def reset(self) -> None:
-        self.latched = None
-        self.restart()
+        self.latched, self.last = None, math.inf
 
-    def restart(self) -> None:
-        """Wait for a first sample again, however long it takes."""
-        self.last, self.paused = math.inf, None
+    def restart(self, now: float = math.inf) -> None:
+        """Count the silence from `now`; by default, wait for a first sample however long."""
+        self.last, self.paused = now, None
 
 
 def unfit_to_arm(robot: Robot) -> str | None:

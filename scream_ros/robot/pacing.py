@@ -20,7 +20,7 @@ class Pacer:
         self.period = dt  # the source's own, as measured
         self.repeats = 0  # measurements in a row whose time has stood still
         self._count = 0
-        self._last = self._due = -math.inf
+        self._last = self._taken = self._due = -math.inf
 
     def periods(self, time: float) -> int | None:
         """Periods since the last sample, RESTART after a jump, or None if this is no sample."""
@@ -30,15 +30,16 @@ class Pacer:
             return None
         self._last, self.repeats = time, 0
         if not 0 < elapsed <= self.longest_gap:
-            self._due = time + dt
+            self._taken, self._due = time, time + dt
             return RESTART
         self._count += 1
         self.period += (elapsed - self.period) / min(self._count, 50)
         late, faster = time - self._due, self.period < 0.75 * dt
         if late < (-0.5 * self.period if faster else -_SLACK * dt):
             return None
-        if late > _SLACK * dt:
+        since, self._taken = time - self._taken, time
+        if late > _SLACK * dt:  # samples were lost, or a slow source has drifted off the grid
             self._due = time + dt
-            return 1 + round(late / dt)
+            return 1 + round(late / dt) if since > 1.4 * dt else 1
         self._due += dt if faster else dt + 0.1 * late
         return 1

@@ -24,14 +24,6 @@ from scream_ros.stateful import Snapshot
 _SATURATION_MEMORY = 500  # steps
 
 
-def _TMP(law: Any, u: Array) -> None:
-    try:
-        law.gap(applied=u)
-    except TypeError:
-        law.gap()
-        law._sent = np.resize(u, len(law._sent))
-
-
 class Pilot:
     """Changes only through `act`, `learn`, `apply` and `restore`. Commands are the robot's own."""
 
@@ -128,7 +120,7 @@ class Pilot:
             self.senses.lapsed = True
         elif name == "resume":
             self.u, self._handover = self.robot.to_inputs(np.array(value)) - self.robot.u0, None
-            _TMP(self._law, self.u)
+            self._law.gap(applied=self.u)
         elif self.controller and name in ("frozen", "authority"):
             setattr(self.controller, name, value)
         elif self.controller and name == "forget":
@@ -141,7 +133,7 @@ class Pilot:
         self.robot, self.explorer, self.senses = robot, None, Senses(robot)
         self.senses.observer.carry_on(last, self.u)
         self.controller = robot.make_controller(self.algorithm)
-        _TMP(self.controller, self.u)
+        self.controller.gap(applied=self.u)
         self._handover = Handover(self.u, robot.dt)
 
     def _parts(self) -> dict[str, Any]:

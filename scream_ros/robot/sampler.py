@@ -86,12 +86,10 @@ class Sampler:
         if not slots:
             return False
         for slot in slots:
-            if not -LARGEST < row[slot] < LARGEST:
-                if slot in self._needed:
-                    self.bad += 1
-                    self.skipped += 1
-                    return False
-                row[slot] = math.nan
+            if not abs(row[slot]) < LARGEST and (slot in self._needed or not math.isnan(row[slot])):
+                self.bad += 1
+                self.skipped += 1
+                return False
         self.row = row
         time = stamp = stamp_of(message)
         if not stamp:

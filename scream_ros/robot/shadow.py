@@ -33,14 +33,19 @@ class Shadow:
         self._sent: Array | None = None  # their last commands, newest first
         senses.lapsed = True
 
+    def answer(self, command: Array | None) -> Array:
+        """Finish the last sample, which the other controller answered with this command."""
+        robot = self.senses.robot
+        self.u = np.zeros(robot.inputs) if command is None else robot.to_inputs(command) - robot.u0
+        if not self.senses.lapsed:
+            self.senses.observer.advance(self.u)
+        return self.u
+
     def watch(self, row: Sequence[float], command: Array | None) -> None:
         """Take a sample, and the actuators' command that answered the one before, if known."""
         senses, robot = self.senses, self.senses.robot
         before, setpoint = senses.x, senses.setpoint
-        u = np.zeros(robot.inputs) if command is None else robot.to_inputs(command) - robot.u0
-        self.u = u
-        if not senses.lapsed:
-            senses.observer.advance(u)
+        u = self.answer(command)
         senses.read(row)
         if command is None or senses.periods == RESTART:
             self._sent = None

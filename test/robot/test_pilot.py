@@ -23,12 +23,13 @@ def positions(x):
     return [x[0], x[1], math.nan, math.nan]
 
 
-def fly(pilot, steps, sense=list, push=tone, x=None, extra=()):
+def fly(pilot, steps, sense=list, push=tone, delay=0):
     """States, commands and the total cost of a closed loop on the model."""
-    x, states, commands = np.zeros(4) if x is None else x, [], []
+    x, sent, states, commands = np.zeros(4), np.zeros(3), [], []
     for step in range(steps):
-        command = pilot.step([float(step > 0), *sense(x), *extra])
-        u = pilot.robot.to_inputs(command) - pilot.robot.u0
+        command = pilot.step([float(step > 0), *sense(x)])
+        sent = np.append(pilot.robot.to_inputs(command) - pilot.robot.u0, sent[:2])
+        u = [np.interp(delay, range(3), sent)]
         states.append(x)
         commands.append(command)
         x = SYSTEM.A @ x + SYSTEM.B @ u + push(step, SYSTEM)
@@ -193,4 +194,4 @@ def test_a_version_1_learned_state_still_helps():
     robot = load_robot(Path(__file__).parent / "samples" / "robot-1.yaml")
     restored, fresh = Pilot(robot), Pilot(robot)
     restore_learned(robot.learned_state, robot, restored.controller)
-    assert fly(restored, 400)[2] < 0.95 * fly(fresh, 400)[2]
+    assert fly(restored, 400, delay=1.5)[2] < 0.95 * fly(fresh, 400, delay=1.5)[2]

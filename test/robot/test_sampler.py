@@ -34,7 +34,7 @@ def test_jitter_of_a_quarter_period_either_way_is_no_gap(seed):
     assert paced(times)[1:] == [1] * 4999
 
 
-@pytest.mark.parametrize("rate", [99, 101])
+@pytest.mark.parametrize("rate", [85, 99, 101])
 def test_a_drifting_clock_is_followed(rate):
     assert set(paced(np.arange(5000) / rate)[1:]) == {1}
 
