@@ -83,13 +83,13 @@ def _loop(robot: Robot, controller: Controller) -> Iterator[tuple[str, str]]:
 
 
 def _pole(z: complex, dt: float) -> str:
-    place = f"{z.real:.5f}" + (f" ± {z.imag:.5f}i" if z.imag > 1e-7 else "")
+    place = f"{z.real:.5f}" + (f" +/- {z.imag:.5f}i" if z.imag > 1e-7 else "")
     rate = math.log(max(abs(z), 1e-300)) / dt
     change = "neither grows nor decays"
     if abs(rate * dt) > 1e-7:
         change = f"{'doubles' if rate > 0 else 'halves'} in {math.log(2) / abs(rate):.3g} s"
     turn = abs(np.angle(z))
-    return f"{place:22}{change}" + (f", at {turn / math.tau / dt:.3g} Hz" if turn > 1e-7 else "")
+    return f"{place:24}{change}" + (f", at {turn / math.tau / dt:.3g} Hz" if turn > 1e-7 else "")
 
 
 def _numbers(values: Array) -> str:

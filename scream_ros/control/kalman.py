@@ -1,5 +1,6 @@
 """A Kalman observer that finds its own bandwidth."""
 
+from contextlib import suppress
 from typing import ClassVar
 
 import numpy as np
@@ -87,7 +88,7 @@ class KalmanBank(Stateful):
 def _gain(F: Array, C: Array, W: Array, V: Array) -> Array:
     """Solve the filter's Riccati equation by doubling, which bears a wide range of variances."""
     A, G, P = F.T, C.T / V @ C, W
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
         for _ in range(24):
             step = np.linalg.solve(np.eye(len(A)) + G @ P, np.hstack([A, G]))
             moved, seen = np.hsplit(step, 2)
@@ -95,6 +96,6 @@ def _gain(F: Array, C: Array, W: Array, V: Array) -> Array:
             if not 1e-9 < np.abs(A).max() < 1e100:
                 break
         L = np.asarray(np.linalg.solve(C @ P @ C.T + np.diag(V), C @ P).T, dtype=float)
-    if not (np.isfinite(L).all() and spectral_radius(F - F @ L @ C) < 1):
-        raise ScreamError("state: cannot be estimated: no sensor sees a drifting or unstable mode")
-    return L
+        if spectral_radius(F - F @ L @ C) < 1:
+            return L
+    raise ScreamError("state: cannot be estimated: no sensor sees a drifting or unstable mode")

@@ -21,7 +21,7 @@ def _loop_gains(feedback: Feedback, angle: float) -> Array:
     past = z ** -np.arange(feedback.queued + 1.0)
     plant = np.linalg.solve(z * np.eye(n) - system.A, system.B)
     plant = plant * (delay_taps(feedback.delay, len(past)) @ past)
-    predictor = np.eye(m) + feedback.gain[:, n:] @ np.kron(past[1:, None], np.eye(m))
+    predictor = np.eye(m) + past[1:] @ feedback.gain[:, n:].reshape(m, feedback.queued, m)
     gains = np.linalg.eigvals(np.linalg.solve(predictor, feedback.gain[:, :n] @ plant))
     return np.asarray(gains[np.argsort(np.abs(gains))])
 

@@ -160,14 +160,11 @@ class ControllerNode(LifecycleNode):
         loop = self.loop
         if not (loop and self._diagnostics):
             return
-        if loop.driver.engaged:
-            loop.driver.watch(now)
-        loop.beat()
+        loop.tick(now)
         self._follow_clock(loop)
         if loop.incumbent:
             decided = loop.incumbent.settled or loop.incumbent.active or unfit_to_arm(loop.robot)
             if self._wants_arming and decided:
                 self._wants_arming = False
                 services.ask(loop, services.arm, self.get_logger())
-        loop.keeper.save_if_due(now)
         self._diagnostics.tick(now)

@@ -31,6 +31,7 @@ class Incumbent:
         self._arrived = self._sampled = -math.inf  # on the node's clock
         self._heard = -math.inf  # on the steady one
         self._pace = 0.0  # the longest recent interval between commands
+        self._unanswered = 0
         self._known: list[str] = []
         self._listening = time.monotonic()
         kind, topic = message_class(robot.command.type), robot.command.topic
@@ -40,7 +41,7 @@ class Incumbent:
         now, command = time.monotonic(), self._reader.vector(message)
         if now - self._heard < QUIET:
             self._pace = max(now - self._heard, 0.95 * self._pace)
-        self._heard = now
+        self._heard, self._unanswered = now, 0
         if np.isfinite(command).all():
             self._before, self.command, self._arrived = self.command, command, self._now()
         if self._recording:
@@ -70,10 +71,14 @@ class Incumbent:
     def active(self) -> bool:
         return time.monotonic() - self._heard < max(QUIET, 3 * self._robot.dt)
 
-    @property
     def just_stopped(self) -> bool:
-        """Whether a few of its commands are overdue: soon enough to catch an unstable robot."""
-        return time.monotonic() - self._heard > 3 * max(self._pace, self._robot.dt)
+        """Ask at each sample whether a few commands are overdue, in time to catch a falling robot.
+
+        Samples are counted as well as time, since a stall of our own is no silence of theirs.
+        """
+        self._unanswered += 1
+        overdue = time.monotonic() - self._heard > 3 * max(self._pace, self._robot.dt)
+        return overdue and self._unanswered > 2
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from scream_ros.errors import ScreamError
-from scream_ros.robot.exploring import identified
 from scream_ros.robot.file import write_robot
 from scream_ros.robot.learned import learned_arrays, restore_learned, write_learned
 from scream_ros.robot.pilot import Pilot
@@ -69,14 +68,9 @@ class Keeper:
         self._write(path, write)
         return path
 
-    def save_model(self) -> dict[str, Any]:
-        """Start writing the robot file with the explorer's model; return its path and content."""
-        explorer = self._pilot.explorer
-        assert explorer and explorer.model
-        path, document = identified(self._pilot.robot, explorer.model)
+    def save_model(self, path: Path, document: dict[str, Any], comment: str) -> None:
         self._log.info(f"writing the identified robot file to {path}")
-        self._write(path, lambda: write_robot(path, document, explorer.message))
-        return {"path": str(path), "robot": document}
+        self._write(path, lambda: write_robot(path, document, comment))
 
     def _write(self, path: Path, write: Callable[[], None]) -> None:
         def report(future: Future[None]) -> None:

@@ -9,6 +9,9 @@ from functools import partial
 from typing import Any
 
 from scream_ros.errors import ScreamError
+from scream_ros.identification.explorer import Explorer
+from scream_ros.identification.model import Model
+from scream_ros.identification.pipeline import Identification
 from scream_ros.nodes.driver import Driver
 from scream_ros.nodes.incumbent import Incumbent
 from scream_ros.nodes.inputs import Inputs
@@ -16,6 +19,7 @@ from scream_ros.nodes.keeper import Keeper
 from scream_ros.nodes.output import Heartbeat
 from scream_ros.nodes.plots import Plots
 from scream_ros.nodes.recording import Recording
+from scream_ros.robot.exploring import identified
 from scream_ros.robot.fields import Reader
 from scream_ros.robot.pilot import Pilot
 from scream_ros.robot.sampler import Sampler
@@ -91,6 +95,14 @@ class Loop:
             self.incumbent.close()
         self.incumbent, self.shadow, self.take_over_until = None, None, -math.inf
 
+    def tick(self, now: float) -> None:
+        if self.driver.engaged:
+            self.driver.watch(now)
+        self.beat()
+        self.keeper.save_if_due(now)
+        if self.driver.recording:
+            self.driver.recording.flush()
+
     def beat(self) -> None:
         self.heartbeat.beat(self.driver.safe if self.driver.engaged else None)
 
@@ -98,7 +110,7 @@ class Loop:
         start, sampler, driver = time.monotonic(), self.sampler, self.driver
         if not sampler.state(source, message, self.now() if self.simulated else start):
             return self._on_no_sample(source, message)
-        if self.incumbent and start < self.take_over_until and self.incumbent.just_stopped:
+        if self.incumbent and start < self.take_over_until and self.incumbent.just_stopped():
             self._engage()
         if not driver.engaged:
             self._on_idle_sample()
@@ -108,10 +120,7 @@ class Loop:
             explorer = self.pilot.explorer
             self.plots.note(self.pilot.u, None if explorer else self.pilot.controller)
             if explorer and explorer.model:
-                self.node.get_logger().info(explorer.message)
-                driver.apply("model", self.keeper.save_model())
-                self.node.apply_settings()
-                driver.guard.last = time.monotonic()  # building it was no silence of the robot's
+                self._adopt(explorer, explorer.model)
         if self.incumbent and driver.engaged:  # the first command could not wait for this
             self._leave_shadow()
             self.node.get_logger().info("armed: the other controller has stopped")
@@ -121,13 +130,23 @@ class Loop:
         if driver.recording:
             driver.recording.flush()
 
+    def _adopt(self, explorer: Explorer, model: Model) -> None:
+        path, document = identified(self.pilot.robot, model)
+        try:
+            self.driver.apply("model", {"path": str(path), "robot": document})
+        except ScreamError as error:  # such as an equilibrium outside the envelope
+            explorer.result = Identification(False, f"it does not fit the robot file: {error}")
+        else:
+            self.node.apply_settings()
+            self.node.get_logger().info(explorer.message)
+            self.keeper.save_model(path, document, explorer.message)
+        self.driver.guard.last = time.monotonic()  # building it was no silence of the robot's
+
     def _on_no_sample(self, source: int, message: Any) -> None:
         self.last_messages[source] = message
         if self.sampler.bad > 1 and self.driver.engaged:
             self.driver.guard.paused = "the state is not finite"
             self.driver.halt()
-        if self.driver.recording:
-            self.driver.recording.flush()
 
     def _on_idle_sample(self) -> None:
         if not (self.shadow and self.incumbent and self.driver.guard.enabled):
@@ -146,10 +165,8 @@ class Loop:
 
     def _on_enable(self, reader: Reader, message: Any) -> None:
         value, guard = float(reader.vector(message)[0]), self.driver.guard
-        was, guard.enabled = (
-            guard.enabled,
-            math.isfinite(value) and bool(value) != self.robot.enable_inverted,
-        )
+        was = guard.enabled
+        guard.enabled = math.isfinite(value) and bool(value) != self.robot.enable_inverted
         if was and not guard.enabled and self.driver.engaged:
             self.driver.halt()
 

@@ -18,18 +18,18 @@ class Recording:
 
         text = as_text(pilot.robot.document)
         self.recorder, self._pilot, self._clock = Recorder(folder, text), pilot, clock
-        self._held: list[tuple[Channel, Any]] = []
+        self._held: list[tuple[Channel, Any, int]] = []
 
     def hold(self, channel: Channel, message: Any) -> None:
         """Keep a message, which must not change, until the next call of another method."""
-        self._held.append((channel, message))
+        self._held.append((channel, message, self._clock.now().nanoseconds))
 
     def flush(self) -> int:
-        now: int = self._clock.now().nanoseconds
-        for channel, message in self._held:
+        """Write what was held, and return the time."""
+        for channel, message, now in self._held:
             self.recorder.message(channel.bag_topic, channel.type, serialize_message(message), now)
         self._held.clear()
-        return now
+        return int(self._clock.now().nanoseconds)
 
     def command(self, message: Any) -> None:
         self.hold(self._pilot.robot.command, message)

@@ -65,7 +65,7 @@ def learned_arrays(
 
 def write_learned(path: Path | str, arrays: Mapping[str, Any]) -> None:
     archive = io.BytesIO()
-    np.savez(archive, **arrays)
+    np.savez_compressed(archive, **arrays)
     write_atomically(path, archive.getvalue())
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import ClassVar
 
 import numpy as np
@@ -47,7 +48,8 @@ class Observer(Stateful):
             self._banks[DECLARED] = self._bank(noise)
         if robot.pairs and not self._ignored[self._positions].any():
             noise[self._velocities] = math.inf
-            self._banks[POSITIONS] = self._bank(noise)
+            with suppress(ScreamError):  # velocities may never be missing; differences remain
+                self._banks[POSITIONS] = self._bank(noise)
         for mode, bank in self._banks.items():
             setattr(self, f"bank{mode}", bank)
         self.state = (*self.state, *(f"bank{mode}" for mode in self._banks))  # type: ignore[misc]

@@ -127,13 +127,12 @@ class Pilot:
             self.controller.reset()
 
     def _hand_over(self, robot: Robot) -> None:
+        senses, controller = Senses(robot), robot.make_controller(self.algorithm)  # may refuse
         self.close()
         self.u = self.u + self.robot.u0 - robot.u0
-        last = self.senses.x + self.robot.x0 - robot.x0
-        self.robot, self.explorer, self.senses = robot, None, Senses(robot)
-        self.senses.observer.carry_on(last, self.u)
-        self.controller = robot.make_controller(self.algorithm)
-        self.controller.gap(applied=self.u)
+        senses.observer.carry_on(self.senses.x + self.robot.x0 - robot.x0, self.u)
+        controller.gap(applied=self.u)
+        self.robot, self.senses, self.controller, self.explorer = robot, senses, controller, None
         self._handover = Handover(self.u, robot.dt)
 
     def _parts(self) -> dict[str, Any]:

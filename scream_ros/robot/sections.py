@@ -19,6 +19,8 @@ from scream_ros.robot.values import counted, listed, names, to_float, vector
 
 def read_model(settings: Settings, dt: float, Q: Array, R: Array, K: Array | None) -> LinearSystem:
     A, B = settings.need("model.A"), settings.need("model.B")
+    if "model.continuous" not in settings.given and _looks_continuous(A):
+        raise ScreamError("model.continuous: is missing, and A looks like dx/dt; say true or false")
     with blamed_on("model"):
         build = LinearSystem.from_continuous if settings.get("model.continuous") else LinearSystem
         system = build(A, B, dt)
@@ -34,6 +36,12 @@ def read_model(settings: Settings, dt: float, Q: Array, R: Array, K: Array | Non
                 f"controller.K: u = -K x does not stabilise the model; a pole is at {radius:g}"
             )
     return system
+
+
+def _looks_continuous(A: Array) -> bool:
+    """A row says that one state is another's integral, and as a step A would be wildly unstable."""
+    integrals = (np.count_nonzero(A, axis=1) == 1) & (A.sum(axis=1) == 1) & (np.diag(A) == 0)
+    return bool(integrals.any() and spectral_radius(A) > 2)
 
 
 def read_limits(settings: Settings, u0: Array, sharing: Sharing | None) -> tuple[Array, Array]:

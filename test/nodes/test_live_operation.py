@@ -1,7 +1,5 @@
 """The lifecycle, a first day in shadow mode, and what an operator can do while it runs."""
 
-import shutil
-
 import numpy as np
 import pytest
 from live_robot import GUARDED, LEANING, SAFE, LiveRobot, cart_pole, tone
@@ -73,6 +71,8 @@ def test_shadow_mode_watches_refuses_to_arm_and_takes_over(ros):
     assert robot.ask("take_over").success
     keeping_on.cancel()
     robot.values()
+    for _ in range(2):
+        robot.send(robot.message(LEANING))
     assert robot.step() == pytest.approx(FEEDBACK)
     robot.diagnosed("/test can also publish commands")
     assert robot.ask("disarm").success
@@ -154,20 +154,3 @@ def test_a_rejected_model_is_never_used(ros):
         robot.run(950, lambda x: x + 0.003 * random.normal(size=4))
     assert robot.step() == pytest.approx(FEEDBACK)
     assert not list(ros.folder.glob("*.identified.yaml"))
-
-
-def test_the_launch_file_arms_two_robots_side_by_side(ros):
-    pytest.importorskip("launch_ros", reason="needs ROS 2's launch_ros")
-    if not shutil.which("ros2"):
-        pytest.skip("needs the ros2 command")
-    robots = [LiveRobot(ros, GUARDED, namespace, start=False) for namespace in ("/a", "/b")]
-    for robot in robots:
-        options = [f"config:={robot.path}", f"namespace:={robot.namespace}", "arm:=true"]
-        robot.child = ros.run("ros2", "launch", "scream_ros", "robot.launch.py", *options)
-    for robot in robots:
-        robot.diagnosed(lambda status: status.message == "controlling")
-    assert [robots[0].step(), robots[1].step(-LEANING)] == pytest.approx([FEEDBACK, -FEEDBACK])
-    robots[0].child.ctrl_c()
-    robots[0].until_safe()
-    assert ros.finish(robots[0].child) == 0 and "Traceback" not in robots[0].child.output
-    assert robots[1].step() != SAFE

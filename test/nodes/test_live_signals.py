@@ -6,18 +6,14 @@ import numpy as np
 import pytest
 from live_robot import GUARDED, LEANING, SAFE, LiveRobot, cart_pole, values_of
 
+from scream_ros.robot.fields import Reader
+from scream_ros.robot.writer import Writer
+
+geometry, nav, sensor, std = (
+    pytest.importorskip(f"{package}_msgs.msg") for package in ("geometry", "nav", "sensor", "std")
+)
 LQR = {"controller.algorithm": "lqr"}
 FEEDBACK = -cart_pole().make_controller("lqr").K[0]
-
-
-@pytest.fixture(autouse=True)
-def messages(ros):
-    """The message packages, imported only once `ros` has found that they are there."""
-    global geometry, nav, sensor, std
-    from geometry_msgs import msg as geometry
-    from nav_msgs import msg as nav
-    from sensor_msgs import msg as sensor
-    from std_msgs import msg as std
 
 
 def listen(robot, name, kind=None):
@@ -123,27 +119,30 @@ def test_twist_stamped_is_stamped_afresh_from_two_topics_and_a_quaternion(ros):
 
 
 @pytest.mark.parametrize(
-    ("kind", "field", "limit"),
+    ("kind", "field"),
     [
-        ("geometry_msgs/Twist", "angular.z", 40.0),
-        ("geometry_msgs/Wrench", "force.x", 40.0),
-        ("sensor_msgs/JointState", "cart.effort", 40.0),
-        ("std_msgs/Float32", "data", 40.0),
-        ("std_msgs/Int16MultiArray", "data.2", 40),
+        ("geometry_msgs/Twist", "angular.z"),
+        ("geometry_msgs/Wrench", "force.x"),
+        ("sensor_msgs/JointState", "cart.effort"),
+        ("std_msgs/Float32", "data"),
+        ("std_msgs/Int16MultiArray", "data.2"),
     ],
 )
-def test_any_field_takes_a_command_of_its_own_type_within_the_limit(ros, kind, field, limit):
-    from scream_ros.robot.fields import Reader
-    from scream_ros.robot.writer import Writer
-
+def test_any_field_takes_a_command_of_its_own_type(ros, kind, field):
     channel = cart_pole({"command": {"type": kind, "fields": [field]}}).command
-    publisher, inbox = (
-        ros.publisher(type(Writer(channel).message), "out"),
-        ros.inbox(type(Writer(channel).message), "out"),
-    )
+    message = Writer(channel).write([40])
+    publisher, inbox = ros.publisher(type(message), "out"), ros.inbox(type(message), "out")
     ros.until(publisher.get_subscription_count)
-    assert (
-        Reader(channel).vector(ros.exchange(publisher, Writer(channel).write([40]), inbox)) == limit
+    assert Reader(channel).vector(ros.exchange(publisher, message, inbox)) == 40
+
+
+def test_integers_exponents_and_empty_lists_are_read_as_meant(ros):
+    robot = LiveRobot(ros, {"limits.u_max": [4], "safety.command": [0]}, start=False)
+    text = robot.path.read_text().replace("dt: 0.01", "dt: 1e-2")
+    robot.path.write_text(text + "operating_point: {state: [0, 0, 0, 0], command: []}")
+    robot.start(authority=1, stale_after="1e3")
+    assert robot.step() == 4 and robot.step(LEANING / 2) == pytest.approx(
+        FEEDBACK @ LEANING / 2, abs=0.5
     )
 
 

@@ -155,6 +155,12 @@ def test_states_without_a_sensor_are_estimated_or_refused():
         Pilot(robot(None, "data.1", None, None))
 
 
+def test_velocities_that_positions_do_not_reveal_are_no_obstacle():
+    changes = {"model": None, "model.A": 1.01 * np.eye(4), "model.B": np.eye(4), "cost.R": 1}
+    pilot = Pilot(cart_pole({**LQR, **changes, "limits.u_max": 9}))
+    np.testing.assert_allclose(pilot.step([0, 1, 1, 1, 1]), -pilot.controller.K.sum(axis=1))
+
+
 def test_the_shadow_predicts_what_a_live_run_costs():
     robot = cart_pole()
     states, commands, theirs = fly(Pilot(cart_pole(LQR)), 800)

@@ -84,6 +84,7 @@ def test_what_people_type_is_read_as_meant(load, clean, typed):
         ({"model.B": [[0], [0], [1, 2], [3]]}, "model.B: needs 1 values in each row"),
         ({"model.B": [0, 0, 0, 0]}, "model: cannot be stabilised"),
         ({"model.B": [0, 0, math.nan, 1]}, "model.B: expected a finite number"),
+        ({"model.continuous": None}, "model.continuous: is missing"),
         ({"model": None}, "model.A: is missing"),
         ({"dt": 0}, "dt: must be from"),
         ({"dt": "0,01"}, "dt: expected a finite number"),
