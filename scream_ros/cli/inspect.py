@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     bag = Bag(args.bag)
     surveys = survey(bag)
     ends = [time for found in surveys if found.times for time in (found.times[0], found.times[-1])]
-    seconds = (max(ends, default=0) - min(ends, default=0)) / 1e9
+    seconds = max(ends, default=0) - min(ends, default=0)
     count = sum(len(found.times) for found in surveys)
     print(f"{bag.path}: {count} messages on {len(surveys)} topics, over {seconds:.1f} s")
     for note in bag.notes:

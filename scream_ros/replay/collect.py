@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 
 from scream_ros.errors import ScreamError
 from scream_ros.replay.bags.bag import Bag
-from scream_ros.replay.clocks import JUMP, Stream
+from scream_ros.replay.bags.order import in_log_order
+from scream_ros.replay.clocks import Stream
 from scream_ros.replay.pairing import MOST_VALUES
 from scream_ros.replay.progress import progress
 from scream_ros.robot.channels import JOINT_STATE
@@ -61,12 +62,16 @@ class Collector:
         self._enabled, self._disabled = True, 0
         self._joints: set[str] = set()
 
-    def collect(self, namespace: str) -> tuple[Stream, Stream, list[str]]:
-        """Return the states, the commands, and notes on what was left out."""
+    def collect(self, namespace: str, sort: bool = False) -> tuple[Stream, Stream, list[str]]:
+        """Return the states, the commands, and notes. See `in_log_order` for `sort`."""
         handlers, notes = self._handlers(
             namespace or self.bag.namespace(self.robot.sources[0].topic)
         )
-        for topic, now, message in self._timed(handlers):
+        total = sum(self.bag.topics[name].count for name in handlers)
+        if self.span == WHOLE and total * self._states.width > 2 * MOST_VALUES:
+            raise ScreamError(f"{total:,} messages are too many: choose a part with --start, --end")
+        messages = in_log_order(self.bag, handlers, self.span[1], sort)
+        for topic, now, message in progress("reading", total, messages):
             for handle in handlers[topic]:
                 handle(message, now)
         if not self._states.arrival:
@@ -102,24 +107,6 @@ class Collector:
                     raise
                 notes.append(f"The bag has no {role} topic {channel.topic}, so that is left out.")
         return handlers, notes
-
-    def _timed(self, topics: Collection[str]) -> Iterator[tuple[str, float, Any]]:
-        """Yield the messages with log times in seconds from the first, which never jump back."""
-        total, end = sum(self.bag.topics[name].count for name in topics), self.span[1]
-        if self.span == WHOLE and total * self._states.width > 2 * MOST_VALUES:
-            raise ScreamError(f"{total:,} messages are too many: choose a part with --start, --end")
-        last, origin = dict.fromkeys(topics, -math.inf), None
-        for topic, time, message in progress("reading", total, self.bag.messages(topics)):
-            origin = time if origin is None else origin
-            now = (time - origin) / 1e9
-            if now < last[topic] - 0.05:
-                now = max(last.values()) + JUMP
-                origin = time - round(now * 1e9)
-            now = last[topic] = max(now, last[topic])
-            if now <= end:
-                yield topic, now, message
-            elif min(last.values()) > end:
-                return
 
     def _state(self, source: int, message: Any, now: float) -> None:
         sampler = self._sampler

@@ -7,6 +7,7 @@ import numpy as np
 
 from scream_ros.errors import ScreamError
 from scream_ros.replay.bags.bag import Bag
+from scream_ros.replay.bags.order import Unsorted
 from scream_ros.replay.clocks import Stream
 from scream_ros.replay.collect import WHOLE, Collector
 from scream_ros.replay.pairing import Log, pair
@@ -24,7 +25,10 @@ def read_log(
     `span` limits the states to those logged between two times, in seconds from the first message.
     """
     bag = bag if isinstance(bag, Bag) else Bag(bag)
-    states, commands, notes = Collector(bag, robot, span).collect(namespace)
+    try:
+        states, commands, notes = Collector(bag, robot, span).collect(namespace)
+    except Unsorted:
+        states, commands, notes = Collector(bag, robot, span).collect(namespace, sort=True)
     states = _inside_envelope(states, robot, notes)
     commands = replace(commands, values=robot.to_inputs(commands.values) - robot.u0)
     log = pair(states, commands, robot.dt, robot.wrap, partial=True)

@@ -6,8 +6,6 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.control.closed_loop import ClosedLoop
-from scream_ros.control.controller import Controller
-from scream_ros.control.feedback import delay_taps
 from scream_ros.control.system import LinearSystem
 from scream_ros.replay.counterfactual import Rider
 from scream_ros.replay.course import Course
@@ -51,20 +49,6 @@ def wrong_plants(system: LinearSystem) -> dict[str, LinearSystem]:
     return plants
 
 
-class _Mismatched(ClosedLoop):
-    """The closed loop of a controller whose model is not the plant."""
-
-    def __init__(self, controller: Controller, plant: LinearSystem) -> None:
-        super().__init__(controller)
-        self._acting = np.kron(
-            delay_taps(controller.delay, controller.feedback.queued + 1), plant.B
-        )
-        self._error = plant.A - controller.system.A
-
-    def advance(self, w: Array, setpoint: Array | None = None) -> tuple[Array, float]:
-        return super().advance(w + self._error.dot(self.x), setpoint)
-
-
 def variants(course: Course) -> list[Variant]:
     """Suppose the plant is 30% off: recover its disturbances, and run the model's controllers."""
     length = min(course.steps, LONGEST)
@@ -77,7 +61,7 @@ def variants(course: Course) -> list[Variant]:
         block = Course(course.log, robot, plant).block(rows)
         block = replace(block, restarts=block.restarts | {0})
         traces = {
-            name: Rider(_Mismatched(robot.make_controller(name), plant)).run(block)
+            name: Rider(ClosedLoop(robot.make_controller(name), plant=plant)).run(block)
             for name in ("lqr", "scream")
         }
         traces["recorded"] = course.recorded(rows)

@@ -26,13 +26,13 @@ class Survey:
     """One topic. Gaps go by log time; the period goes by the stamps where they advance."""
 
     topic: Topic
-    times: "array[int]" = field(default_factory=lambda: array("q"))
+    times: "array[float]" = field(default_factory=lambda: array("d"))  # seconds
     first: list[Any] = field(default_factory=list)
     problem: str = ""
 
     @property
     def logged_period(self) -> float | None:
-        return _period(np.asarray(self.times) / 1e9)
+        return _period(np.asarray(self.times))
 
     @property
     def period(self) -> float | None:
@@ -43,7 +43,7 @@ class Survey:
     @property
     def gaps(self) -> list[float]:
         """The length of each silence, in seconds."""
-        intervals = np.diff(np.asarray(self.times)) / 1e9
+        intervals = np.diff(np.asarray(self.times))
         return intervals[intervals > GAP * (self.logged_period or np.inf)].tolist()
 
     @property
@@ -74,7 +74,7 @@ def survey(bag: Bag) -> list[Survey]:
     total = sum(topic.count for topic in bag.topics.values())
     for name, time, data in progress("reading", total, bag.raw(surveys)):
         found = surveys[name]
-        found.times.append(time)
+        found.times.append(time / 1e9)
         wanted = DECODED if len(data) <= LARGEST_DECODED else 1
         if len(found.first) < wanted and not found.problem:
             try:

@@ -86,6 +86,11 @@ def verdict(summary: Summary) -> list[str]:
     else:
         lines = [f"If your model is right, {claim}.", *_doubts(summary)]
         lines.append(f"The bag cannot confirm the model: {reason}")
+    if saving["recorded"] and summary["cost"]["lqr"] < summary["cost"]["recorded"] / 2:
+        lines.append(
+            "Plain LQR makes most of that saving. All motion counts as error here: if the robot "
+            "was meant to move, give its setpoint topic or its operating point in the robot file."
+        )
     if share := summary["outside_envelope"]["scream"]:
         lines.append(
             f"Scream.Control would have been outside the envelope in {share:.2%} of steps."
@@ -132,7 +137,9 @@ def _range(shares: list[float | None]) -> list[float] | None:
 def _change(saving: float, base: str) -> str:
     if abs(saving) < 0.005:
         return f"the same as {BASES[base]}"
-    digits = 1 if 0.99 < saving < 1 else 0
+    if saving > 0.999:
+        return f"over 99.9% less than {BASES[base]}"
+    digits = 1 if saving > 0.99 else 0
     return f"{abs(saving):,.{digits}%} {'less' if saving > 0 else 'more'} than {BASES[base]}"
 
 

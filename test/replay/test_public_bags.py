@@ -42,7 +42,8 @@ def test_turtlebot_commands_pair_with_states_across_two_clocks(shared_data, tmp_
     assert len(log.segments) == 1 and len(stops) >= 3
     assert all(speed[t] > 0.28 > speed[t + 3] for t in stops)
     assert scream_ros("replay", bag, "--config", config, "--out", tmp_path) == 0
-    assert json.loads((tmp_path / "summary.json").read_text())["steps"] == 766
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["steps"] == 766 and "if the robot was meant to move" in summary["verdict"]
 
 
 def test_aircraft_with_slow_integer_commands(shared_data, tmp_path):

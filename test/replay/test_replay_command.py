@@ -130,10 +130,11 @@ def test_a_wrong_model_is_contradicted_and_no_saving_is_stated(replay, tmp_path)
     assert not (tmp_path / "state.npz").exists()
 
 
-def test_lost_samples_and_a_reset_leave_no_trace_in_the_disturbance(replay, tmp_path):
+@pytest.mark.parametrize("log_time", [6 * 10**9, 0])
+def test_lost_samples_and_a_reset_leave_no_trace_in_the_disturbance(replay, tmp_path, log_time):
     x, u = simulate(K, disturbances(500))
     first = [row for i, row in enumerate(rows(x, u)) if i // 2 % 100 != 50]
-    again = [(topic, time + 6 * 10**9, message) for topic, time, message in rows(x, u)]
+    again = [(topic, time + log_time, message) for topic, time, message in rows(x, u)]
     summary = replay(first + again)
     assert (summary["steps"], summary["segments"]) == (995, 7)
     assert summary["cost"]["lqr"] == pytest.approx(summary["cost"]["recorded"], rel=1e-9)
@@ -157,6 +158,7 @@ def test_setpoints_are_followed_and_not_taken_for_disturbances(replay):
     x, u = simulate(K, w, r=r)
     messages = list(rows(x, u))
     messages.insert(1400, ("/goal", messages[1400][1] - 1000, floats(r[-1])))
+    messages.sort(key=lambda row: row[0])  # topic by topic, as a converter may write them
     summary = replay(messages, setpoint={"topic": "goal"})
     assert summary["cost"]["recorded"] == pytest.approx(cost(x - r, u))
     assert summary["cost"]["lqr"] == pytest.approx(cost(x - r, u), rel=1e-4)

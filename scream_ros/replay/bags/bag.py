@@ -3,7 +3,6 @@
 import re
 import shutil
 import sqlite3
-import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -27,7 +26,7 @@ _FORMATS: dict[bytes, Storage] = {
     ros1_file.MAGIC: ros1_file,
 }
 _PART = re.compile(r".*\.(mcap|db3|bag|bag\.active)(\.zstd?)?")
-_BROKEN = (McapError, ReaderError, sqlite3.Error, struct.error, zstandard.ZstdError)
+_BROKEN = (OSError, RuntimeError, McapError, ReaderError, sqlite3.Error, *UNDECODABLE)
 
 
 class Bag:
@@ -121,7 +120,7 @@ class Bag:
                 if storage is None:
                     raise ScreamError("it is not an MCAP, sqlite3 or ROS 1 bag")
                 yield storage, file, self._damage.setdefault(part.name, set())
-        except (ScreamError, OSError, *_BROKEN) as error:
+        except _BROKEN as error:
             raise ScreamError(f"cannot read {part}: {error}") from None
 
 

@@ -23,7 +23,7 @@ from scream_ros.errors import ScreamError
 from scream_ros.replay.bags.storage import Topic
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-UNDECODABLE = (SerdeError, LookupError, ValueError, struct.error, zstandard.ZstdError)
+UNDECODABLE = (SerdeError, LookupError, TypeError, ValueError, struct.error, zstandard.ZstdError)
 LONGEST_LISTED_ARRAY = 32  # longer ones are images, scans and covariances
 
 
