@@ -19,6 +19,7 @@ from scream_ros.control.lqr import lqr
 from scream_ros.control.system import LinearSystem
 from scream_ros.identification.explorer import Explorer
 from scream_ros.identification.handover import Handover
+from scream_ros.identification.least_squares import least_squares
 from scream_ros.identification.response import impulse_response
 from scream_ros.simulation.bullet import BulletCartPole
 from scream_ros.simulation.loop import simulate
@@ -98,12 +99,11 @@ def trial(job: tuple[str, str, int, int]) -> dict[str, float]:
         true, found = (impulse_response(s.A, s.B, K, 300) for s in (truth, system))
         return float(np.linalg.norm(found - true) / np.linalg.norm(true))
 
-    ((x, u),) = explorer.segments()
-    plain = np.linalg.lstsq(np.hstack([x, u])[:-1], x[1:], rcond=None)[0].T
+    A, B = least_squares(explorer.segments()).matrices()
     model = explorer.result.model if explorer.result else None
     return {
         "error": error(model.system) if model else np.inf,
-        "least squares": error(LinearSystem(*np.split(plain, [truth.states], axis=1), DT)),
+        "least squares": error(LinearSystem(A, B, DT)),
         "cost": run.cost(Q, R)[EXPLORING:].sum() / informed.cost(Q, R).sum(),
         "accepted": explorer.phase == "accepted",
         "fell": run.fell,

@@ -28,9 +28,7 @@ def disturbance(steps: int, random: np.random.Generator) -> Array:
 def explore(w: Array, random: np.random.Generator) -> tuple[LinearSystem, float, Array]:
     """The moment estimate from a run under `w`, that run's cost, and its last state."""
     probe = random.choice([-1.0, 1.0], (len(w), 1))
-    x = response(PLANT.A - PLANT.B @ K, np.vstack([w + probe @ PLANT.B.T, [0, 0]]), np.zeros(2))[
-        : len(w) + 1
-    ]
+    x = response(PLANT.A - PLANT.B @ K, w + probe @ PLANT.B.T, np.zeros(2))
     cost = COST.each(x[:-1], probe - x[:-1] @ K.T).sum()
     return moment_estimate(x, probe, K, PLANT.dt), float(cost), x[-1]
 
@@ -63,7 +61,7 @@ def best_fixed_cost(w: Array, taps: int = 10) -> float:
     """Of u = -K x + Σ M_i w_{t-i}. States and commands are affine in M: least squares finds it."""
 
     def costly(v: Array, pushes: Array) -> Array:
-        x = response(PLANT.A - PLANT.B @ K, pushes + v @ PLANT.B.T, np.zeros(2))[: len(w)]
+        x = response(PLANT.A - PLANT.B @ K, pushes + v @ PLANT.B.T, np.zeros(2))[:-1]
         return np.hstack([x, v - x @ K.T]).ravel()
 
     past = np.hstack([np.vstack([0 * w[:lag], w[:-lag]]) for lag in range(1, taps + 1)])

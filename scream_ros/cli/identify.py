@@ -62,8 +62,8 @@ def poles(system: LinearSystem) -> str:
     """The open loop's poles per second, the least stable first."""
     discrete = np.linalg.eigvals(system.A).astype(complex)
     rates = np.log(np.where(discrete == 0, 1e-300, discrete)) / system.dt
-    rates = np.sort_complex(np.round(rates[rates.imag >= 0], 3) + 0.0)[::-1]
-    text = (f"{p.real:.3g}" + (f" ± {p.imag:.3g}i" if p.imag else "") for p in rates)
+    ordered = np.sort_complex(np.round(rates[rates.imag >= 0], 3) + 0.0)[::-1]
+    text = (f"{p.real:.3g}" + (f" ± {p.imag:.3g}i" if p.imag else "") for p in ordered)
     return ", ".join(text) + " per second"
 
 

@@ -12,11 +12,11 @@ from scipy.sparse.linalg import spsolve
 
 from scream_ros.arrays import Array
 from scream_ros.identification.estimate import Estimate
-from scream_ros.identification.estimator import estimate
+from scream_ros.identification.estimator import estimate, rough_estimate
 from scream_ros.identification.likelihood import FLOOR
 from scream_ros.identification.segments import Segment, spread
 
-ROUNDS = 3
+ROUNDS = 2
 TAIL = 30  # steps over which a lagging actuator is followed
 ORDER = 12  # lags of the residual that a filled value must agree with
 
@@ -24,12 +24,10 @@ ORDER = 12  # lags of the residual that a filled value must agree with
 def estimate_across(segments: Sequence[Segment], dt: float) -> tuple[Estimate, list[Segment]]:
     """Estimate from segments that may hold NaN. Returns them filled as well."""
     filled = [(_interpolated(x), _interpolated(u)) for x, u in segments]
-    found = estimate(filled, dt)
     if any(np.isnan(part).any() for segment in segments for part in segment):
         for _ in range(ROUNDS):
-            filled = bridge(segments, found)
-            found = estimate(filled, dt)
-    return found, filled
+            filled = bridge(segments, rough_estimate(filled, dt))
+    return estimate(filled, dt), filled
 
 
 def bridge(segments: Sequence[Segment], found: Estimate) -> list[Segment]:

@@ -26,7 +26,7 @@ def cut_at_changes(
     """The regression's runs, cut where the residual of Θ (in the log's units) is a surprise."""
     n = regression.states
     threshold = chdtri(n * ORDER, 0.01 / regression.samples)
-    runs = []
+    runs: list[Segment] = []
     for (x, u), rows in zip(regression.segments, regression.rows(lags, pole), strict=True):
         cuts: list[int] = []
         if len(rows) > max(3 * APART, 5 * n * order):

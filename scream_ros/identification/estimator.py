@@ -18,8 +18,9 @@ from scream_ros.identification.estimate import Estimate, from_peak
 from scream_ros.identification.likelihood import VAGUE, Point, maximise, shrink
 from scream_ros.identification.regression import Regression, plain_fit
 from scream_ros.identification.segments import Segment, longest_delay
-from scream_ros.identification.timing import find_delay, find_lagging
+from scream_ros.identification.timing import find_delay, find_lagging, swapped
 
+NEARLY = 35.0  # nats
 LAG_EVIDENCE = 8.0  # nats by which an actuator's lag must improve the score
 
 
@@ -43,16 +44,20 @@ def estimate(segments: Sequence[Segment], dt: float) -> Estimate:
     return replace(found, delay=round(found.delay + found.pole / (1 - found.pole), 2))
 
 
+def rough_estimate(segments: Sequence[Segment], dt: float) -> Estimate:
+    """A quicker one, which looks for neither an actuator's lag nor changes in the disturbance."""
+    regression = Regression(segments, longest_delay(segments, dt))
+    return _fit(regression, find_delay(regression), 0.0)[1]
+
+
 def _ranked(fits: list[tuple[float, Estimate]]) -> list[Estimate]:
-    """The best first. A pole is no actuator's if two lags undo it, or if A has a faster one."""
+    """The best first."""
 
     def rank(fit: tuple[float, Estimate]) -> tuple[bool, float]:
         score, found = fit
         if not found.pole:
             return False, score
-        undone = len(found.lags) == 2 and found.delay == found.lags[0]
-        swapped = np.abs(np.linalg.eigvals(found.matrices()[0])).min() < found.pole
-        return bool(undone or swapped), score + LAG_EVIDENCE
+        return swapped(found.theta, found.pole), score + LAG_EVIDENCE
 
     return [found for _, found in sorted(fits, key=rank)]
 
@@ -86,12 +91,22 @@ def _fit(
         attempt(order, pole, best())
         if fits[0][1] > 2 * order:
             break
+    if fits[0][1] < largest:
+        attempt(fits[0][1], pole, None, cautious=True)
     for step in (0.3, 0.2, 0.1, 0.05, 0.03, 0.015) if pole else ():
         _, order, pole, *_ = fits[0]
         for power in (1 - step, 1 + step):
             attempt(order, pole**power, best(), cautious=step > 0.04)
     score, order, pole, point, units = fits[0]
-    return score, replace(from_peak(point, units, lags, order, samples), pole=pole)
+    found = replace(from_peak(point, units, lags, order, samples), pole=pole)
+    # The scatter about one peak understates the doubt if others fit nearly as well.
+    others = [fit[3].theta * fit[4] for fit in fits[1:4] if fit[0] < score + NEARLY]
+    for index, theta in enumerate(others):
+        found.draws[index :: 2 * len(others)] += theta - found.theta
+    if pole and len(lags) == 2 and found.delay in lags:  # the second lag only undoes the pole
+        A, B = found.matrices()
+        return _fit(regression, (round(found.delay),), pole, np.hstack([A - np.eye(n), B]))
+    return score, found
 
 
 def _cautious(gram: Array, plain: Array, samples: int) -> Array:

@@ -11,6 +11,7 @@ from scream_ros.control.costs import QuadraticCost, design_cost
 from scream_ros.control.limits import Limits
 from scream_ros.errors import ScreamError
 from scream_ros.identification.background import BackgroundFit
+from scream_ros.identification.excitation import CURE
 from scream_ros.identification.model import Model
 from scream_ros.identification.pipeline import Identification, check_size, fewest_samples, identify
 from scream_ros.identification.probe import Probe
@@ -101,7 +102,8 @@ class Explorer:
             "amplitude: widen them, or give a stiffer gain"
         )
         hint = held_back if self.probe.delivered < 0.6 else ""
-        return f"model rejected, staying on the given gain: {self.result.message}{hint}"
+        cause = self.result.message.replace(CURE, "raise the amplitude")
+        return f"model rejected, staying on the given gain: {cause}{hint}"
 
     def act(self, x: ArrayLike, setpoint: ArrayLike | None = None) -> Array:
         """Return the command for the state `x`. One that is not finite counts as a gap."""

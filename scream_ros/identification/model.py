@@ -11,6 +11,7 @@ from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.segments import Segment, spread
 
 BLOCKS = 10  # stretches of the log, whose scatter tells an offset from a gust
+NEGLIGIBLE = 0.05  # of a signal's deviation in the log
 EVIDENCE = 50.0  # the χ² that an offset must remove
 
 
@@ -39,8 +40,12 @@ def to_model(found: Estimate, segments: Sequence[Segment], dt: float) -> Model:
     doubt += np.diag(0.01 * np.diag(doubt) + (0.001 * spread(rows[:, :n])) ** 2)
     whiten = np.linalg.inv(np.linalg.cholesky(doubt))
     reach = 10 * np.abs(rows[:, n : 2 * n + m]).mean(axis=0)  # a prior: not far beyond the log
-    effects = whiten @ np.hstack([system.A - np.eye(n), system.B]) * reach
-    offset = whiten @ means.mean(axis=0)
+    # A state whose effect is not certain, such as a cart's position, can neither cause an offset
+    # nor explain one.
+    slopes = system.A - np.eye(n)
+    felt = (np.abs(slopes) > 5 * found.draws[:, :, :n].std(axis=0)).any(axis=0)
+    effects = whiten @ np.hstack([slopes * felt, system.B]) * reach
+    offset = whiten @ (means.mean(axis=0) + (slopes * ~felt) @ rows[:, n : 2 * n].mean(axis=0))
 
     def explain(moved: list[int]) -> tuple[float, list[int], Array]:
         point, part = np.zeros(n + m), effects[:, moved]
@@ -48,11 +53,14 @@ def to_model(found: Estimate, segments: Sequence[Segment], dt: float) -> Model:
         return np.sum((offset + effects @ point) ** 2) + point @ point, moved, point * reach
 
     left, moved, point = explain([])
-    while untried := [[state] for state in range(n) if state not in moved]:
-        commands = [] if n in moved else [explain(moved + list(range(n, n + m)))]
-        options = [option for option in commands if option[0] < left - EVIDENCE * m]
-        best = min(options or (explain(moved + more) for more in untried), key=lambda o: o[0])
-        if not best[0] < left - EVIDENCE:
+    while True:
+        commands = [] if n in moved else [explain([*moved, *range(n, n + m)])]
+        states = [explain([*moved, state]) for state in range(n) if state not in moved]
+        options = [option for option in commands if option[0] < left - EVIDENCE * m] or [
+            option for option in states if option[0] < left - EVIDENCE
+        ]
+        if not options:
             break
-        left, moved, point = best
+        left, moved, point = min(options, key=lambda option: option[0])
+    point[np.abs(point) < NEGLIGIBLE * spread(rows[:, n : 2 * n + m])] = 0
     return Model(system, found.delay, point[:n], point[n:])

@@ -11,6 +11,7 @@ from scream_ros.errors import ScreamError
 
 HOLD = 0.05  # s. A sign each step would put little power where a mechanism's slow modes are.
 RISE = 2.0  # s from nothing to the full amplitude, at the start and after backing off
+LOOK_AHEAD = 0.1  # s: the envelope is compared with where the state is heading
 FADE_FROM, FADE_TO = 0.5, 0.8  # shares of the way to the envelope's edge
 
 
@@ -46,6 +47,7 @@ class Probe:
         self.hold = max(round((HOLD if hold is None else hold) / dt), reversal, 1)  # steps
         self._random = np.random.default_rng(seed)
         self._signs, self._value = np.zeros((2, len(room)))
+        self._trail = np.zeros_like(envelope[0])
         self._steps, self._scale, self._delivered = 0, 0.0, 0.0
 
     @property
@@ -57,7 +59,9 @@ class Probe:
         """Return what to add to `feedback` at the state `x`."""
         if self._steps % self.hold == 0:
             self._signs = self._random.choice([-1.0, 1.0], len(self._signs))
-        nearness = np.maximum(x / self._envelope[0], x / self._envelope[1]).max()
+        self._trail += (x - self._trail) * min(self._dt / LOOK_AHEAD, 1)
+        ahead = np.array([x, 2 * x - self._trail])
+        nearness = np.maximum(ahead / self._envelope[0], ahead / self._envelope[1]).max()
         allowed = (FADE_TO - nearness) / (FADE_TO - FADE_FROM)
         self._scale = max(min(self._scale + self._dt / RISE, allowed, 1.0), 0.0)
         # Only as much as fits either way: a probe clipped on one side would fight the feedback.

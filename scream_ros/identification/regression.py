@@ -59,5 +59,5 @@ class Regression:
 def plain_fit(gram: Array, states: int) -> Array:
     """Θ by ordinary least squares."""
     moments = gram[0, :, 0]
-    theta: Array = np.linalg.lstsq(moments[states:, states:], moments[states:, :states], 1e-12)[0]
-    return theta.T
+    theta = np.linalg.lstsq(moments[states:, states:], moments[states:, :states], 1e-12)[0]
+    return np.array(theta.T, dtype=float)

@@ -50,10 +50,17 @@ def find_lagging(
     direct, rivals = _fit(regression, half_steps).score, []
     poles = np.exp(-1 / np.geomspace(0.5, max(SLOWEST / dt, 4), 7))
     for start in range(max(half_steps - 3, 0), min(half_steps + 1, 2 * regression.reach) + 1):
-        scores = np.array([_fit(regression, start, pole=pole).score for pole in poles])
+        fits = [(_fit(regression, start, pole=pole), pole) for pole in poles]
+        scores = np.array([np.inf if swapped(fit.theta, pole) else fit.score for fit, pole in fits])
         lowest = (scores == minimum_filter1d(scores, 3)) & (scores < direct + 20)
         rivals += [(scores[i], _lags(start), float(poles[i])) for i in np.flatnonzero(lowest)]
-    return [rival[1:] for rival in sorted(rivals)[:4]]
+    return [rival[1:] for rival in sorted(rivals)[:3]]
+
+
+def swapped(theta: Array, pole: float) -> bool:
+    """Whether A has a faster pole than the actuator: then the fit has exchanged the two."""
+    n = len(theta)
+    return bool(np.abs(1 + np.linalg.eigvals(theta[:, :n])).min() < pole)
 
 
 def _black_box(regression: Regression, lag: int) -> float:
@@ -69,12 +76,12 @@ def _fit(
     regression: Regression, half_steps: int, start: Array | None = None, pole: float = 0.0
 ) -> _Fit:
     n, samples = regression.states, regression.samples
-    gram, _ = regression.gram(_lags(half_steps), min(7, regression.orders[-1]), pole)
+    gram, units = regression.gram(_lags(half_steps), min(7, regression.orders[-1]), pole)
     theta = plain_fit(gram, n)
     if start is not None:  # a neighbour's A, lest another peak pass for another delay
-        theta[:, :n] = start[:, :n]
+        theta[:, :n] = start[:, :n] / units[:, :n]
     point = maximise(gram, theta, np.full(theta.size, VAGUE / samples), iterations=25)
-    return _Fit(point.loss * samples + theta.size * np.log(samples), point.theta)
+    return _Fit(point.loss * samples + theta.size * np.log(samples), point.theta * units)
 
 
 def _lags(half_steps: int) -> tuple[int, ...]:

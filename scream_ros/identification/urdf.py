@@ -73,9 +73,9 @@ def _joint(element: Element, links: dict[str | None, Element], commanded: set[st
     if kind not in KINDS:
         raise ScreamError(f"joint {name!r} is of type {kind!r}; supported are {', '.join(KINDS)}")
     parent, child = (_text(element, end, "link", "") for end in ("parent", "child"))
-    for link in (parent, child):
-        if link not in links:
-            raise ScreamError(f"joint {name!r} names the link {link!r}, which is not defined")
+    for end in (parent, child):
+        if end not in links:
+            raise ScreamError(f"joint {name!r} names the link {end!r}, which is not defined")
     axis = _numbers(element, "axis", "xyz", "1 0 0")
     if kind != "fixed" and not axis.any():
         raise ScreamError(f"joint {name!r} has an axis of length zero")

@@ -15,7 +15,7 @@ from scream_ros.identification.segments import Segment
 MOST_UNCERTAINTY = 0.3
 MOST_UNEXPLAINED = 0.2
 LEAST_FIT = 0.5
-MORE = "raise the test signal's amplitude, or record for longer"
+MORE = "raise the test signal's amplitude or its duration"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,131 @@
+"""`scream-ros identify` on logs as people have them."""
+
+import numpy as np
+import pytest
+from identification_logs import DT, NAMES, error, feedback, record
+
+from scream_ros.cli.main import main
+from scream_ros.robot.file import load_robot
+
+COLUMNS = ["--state", ",".join(NAMES), "--command", "force"]
+
+
+@pytest.fixture(scope="module")
+def rows():
+    y, u = record(steps=1400)
+    return np.column_stack([DT * np.arange(len(y)), y, u])
+
+
+@pytest.fixture
+def identify(tmp_path):
+    """Run the command on a table; return the robot, or None."""
+
+    def run(table, *options, time="time"):
+        log, out = tmp_path / "log.csv", tmp_path / "robot.yaml"
+        lines = [",".join("" if np.isnan(v) else repr(v) for v in row) for row in table.tolist()]
+        log.write_text("\n".join([",".join([time, *NAMES, "force"]), *lines]))
+        failed = main(["identify", str(log), "--out", str(out), *(options or COLUMNS)])
+        return None if failed else load_robot(out)
+
+    return run
+
+
+def test_it_writes_a_robot_file_a_figure_and_a_plot_and_overwrites_nothing(
+    identify, rows, tmp_path, capsys
+):
+    robot = identify(rows)
+    assert (robot.dt, robot.delay, robot.names) == (DT, 0, tuple(NAMES))
+    assert error(robot.system) < 0.05
+    assert "Fit on held-back data, 10 steps" in capsys.readouterr().out
+    assert (tmp_path / "robot.prediction.png").read_bytes().startswith(b"\x89PNG")
+    assert identify(rows) is None
+    assert "--force" in capsys.readouterr().err
+
+
+def test_uneven_stamps_and_missing_rows(identify, rows):
+    random = np.random.default_rng(0)
+    uneven = rows + np.outer(1.7e9 + DT * random.uniform(-0.2, 0.2, len(rows)), np.eye(6)[0])
+    robot = identify(uneven[random.random(len(rows)) > 0.03])
+    assert robot.dt == DT
+    assert error(robot.system) < 0.1
+
+
+def test_plotjuggler_gives_each_topic_its_own_rows(identify, rows):
+    states, commands = rows.copy(), rows.copy()
+    states[:, 5], commands[:, 1:5] = np.nan, np.nan
+    commands[:, 0] += np.random.default_rng(0).uniform(2e-4, 9e-4, len(rows))
+    robot = identify(np.hstack([states, commands]).reshape(-1, 6), time="__time")
+    assert robot.delay == 0
+    assert error(robot.system) < 0.05
+
+
+def test_the_operating_point_is_where_the_log_stays(identify, rows):
+    robot = identify(rows + np.array([0, 0, np.pi, 0, 0, 0]))
+    assert robot.x0 == pytest.approx([0, np.pi, 0, 0], abs=0.02)
+    assert error(robot.system) < 0.05
+
+
+def test_a_robot_file_keeps_its_settings(identify, rows, tmp_path):
+    config = tmp_path / "start.yaml"
+    config.write_text(
+        "state: {joints: [a, b]}\ncost: {Q: [100, 100, 1, 1], R: [1e-2]}\nlimits: {u_max: [40]}"
+    )
+    robot = identify(rows, *COLUMNS, "--config", str(config))
+    assert (robot.u_max[0], robot.R[0, 0], robot.document["state"]) == (
+        40,
+        0.01,
+        {"joints": ["a", "b"]},
+    )
+    assert error(robot.system) < 0.05
+
+
+def test_pure_feedback_is_named_and_nothing_is_written(identify, tmp_path, capsys):
+    y, u = record(feedback)
+    assert identify(np.column_stack([DT * np.arange(len(y)), y, u])) is None
+    assert "too little excitation: the command is pure state feedback" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--force"], "its columns are time, p, angle"),
+        (["--state", "p"], "both --state and --command"),
+        (["--state", "p,q", "--command", "force"], "no column named 'q'"),
+        (["--state", "p,p", "--command", "force"], "twice"),
+        ([*COLUMNS, "--dt", "0"], "dt:"),
+    ],
+)
+def test_bad_options_get_one_line(identify, rows, capsys, options, cause):
+    assert identify(rows[:50], *options) is None
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_a_bag(tmp_path, rows):
+    pytest.importorskip("rosbags")
+    from replay import bag_making
+
+    bag = bag_making.write(tmp_path / "bag", bag_making.rows(rows[:, 1:5], rows[:, 5:]))
+    config, out = tmp_path / "start.yaml", tmp_path / "robot.yaml"
+    config.write_text(f"dt: 0.01\nstate: {{joints: {bag_making.JOINTS}}}")
+    assert main(["identify", str(bag), "--config", str(config), "--out", str(out)]) == 0
+    assert error(load_robot(out).system) < 0.05
+
+
+def test_the_real_double_pendulum_gives_a_rough_model(shared_data, tmp_path, capsys):
+    log, out = shared_data / "logs/dfki_double_pendulum_excitation.csv", tmp_path / "robot.yaml"
+    columns = ["--state", "pos1,pos2,vel1,vel2", "--command", "tau1,tau2"]
+    assert main(["identify", str(log), "--out", str(out), *columns]) == 0
+    assert "Rough model" in capsys.readouterr().out
+    robot = load_robot(out)
+    assert robot.dt == 0.002
+    assert robot.system.A[:2, 2:] / robot.dt == pytest.approx(np.eye(2), abs=0.02)
+
+
+def test_the_turtlebot_never_varies_its_two_commands_apart(shared_data, tmp_path, capsys):
+    pytest.importorskip("rosbags")
+    bag, config = str(shared_data / "bags/tb3_gazebo_sqlite"), str(tmp_path / "start.yaml")
+    assert main(["inspect", bag, "--out", config]) == 0
+    assert main(["identify", bag, "--config", config, "--out", str(tmp_path / "robot.yaml")]) == 1
+    assert "command 2 only follows the other commands" in capsys.readouterr().err
