@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scream_ros.control.lqr import lqr, spectral_radius
+from scream_ros.control.lqr import lqr
 from scream_ros.errors import ScreamError
 from scream_ros.robot.description import Robot
 from scream_ros.robot.file import revised, write_robot
@@ -69,13 +69,13 @@ def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, l
 
 
 def _without_model(robot: Robot, scratch: Path) -> Path:
-    """Write the robot file of a user who has no model: at most a gain that is not the best."""
+    """Write the robot file of a user who has no model, only a gain that is not the best."""
     stem = robot.path.stem if robot.path else "robot"
     changes: dict[str, object] = {
         "model": None,
         "exploration.save_to": Path.cwd() / f"{stem}.identified.yaml",
     }
-    if robot.K is None and not spectral_radius(robot.system.A) < 1:
+    if robot.K is None:
         changes["controller.K"] = lqr(robot.system, robot.Q, 4 * robot.R)[0]
     if robot.exploration is None:
         changes["exploration.amplitude"] = 0.1 * np.minimum(

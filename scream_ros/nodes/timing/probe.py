@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
@@ -24,7 +25,7 @@ PATIENCE = 60.0  # seconds
 class Probe:
     """Plays a shaken cart-pole, so that the controller has its real work to do."""
 
-    def __init__(self, node: rclpy.node.Node, dt: float, closed_loop: bool) -> None:
+    def __init__(self, node: Node, dt: float, closed_loop: bool) -> None:
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
         self._states = node.create_publisher(JointState, "joint_states", 10)
