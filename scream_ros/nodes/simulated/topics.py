@@ -65,6 +65,19 @@ class Sensor:
         self.publisher.publish(message)
 
 
+def _slots(world: World) -> dict[tuple[str, str], dict[str, int]]:
+    """By topic and type: where each field's value stands among states, efforts and wear rates."""
+    robot, hardware = world.robot, world.scenario.hardware
+    channels = (*robot.sources, robot.effort, robot.sharing.channel if robot.sharing else None)
+    fields = [(channel, path) for channel in channels if channel for path in channel.fields]
+    unmeasured = range(robot.states // 2, robot.states) if hardware.positions_only else ()
+    topics: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for slot, (channel, path) in enumerate(fields):
+        if path and not (slot in unmeasured and channel.joint(path)):  # JointState stays empty
+            topics[channel.topic, channel.type][path] = slot
+    return topics
+
+
 class Topics:
     """Every topic of the robot file, from the robot's side. The last command stays in force."""
 
@@ -81,23 +94,11 @@ class Topics:
             self._setpoints = Reader(robot.setpoint)
             kind = message_class(robot.setpoint.type)
             node.create_subscription(kind, robot.setpoint.topic, self._aim, qos_profile_sensor_data)
-        wear = robot.sharing.channel if robot.sharing else None
-        self._rates = robot.sharing.rates.tolist() if robot.sharing and wear else []
-        topics: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-        slot = 0
-        for channel in filter(None, (*robot.sources, robot.effort, wear)):
-            for path in channel.fields:
-                blind = (
-                    world.scenario.hardware.positions_only
-                    and robot.states // 2 <= slot < robot.states
-                )
-                if path and not (
-                    blind and channel.joint(path)
-                ):  # JointState leaves the array empty
-                    topics[channel.topic, channel.type][path] = slot
-                slot += 1
+        self._rates = robot.sharing.rates.tolist() if robot.sharing else []
         # The first source completes a sample, so it goes out last.
-        self._sensors = [Sensor(node, *topic, slots) for topic, slots in reversed(topics.items())]
+        self._sensors = [
+            Sensor(node, *key, slots) for key, slots in reversed(_slots(world).items())
+        ]
         self.stamped = self._sensors[-1].stamped
 
     def publish(self, nanoseconds: int) -> None:
