@@ -61,9 +61,7 @@ class ExploreThenControl:
 
 
 def scream(problem: Problem, system: LinearSystem, **options: object) -> Controller:
-    return make_controller(
-        "scream", system, Q=problem.Q, R=problem.R, u_max=problem.u_max, **options
-    )
+    return make_controller("scream", system, Q=problem.Q, R=problem.R, **problem.options, **options)
 
 
 def trial(job: tuple[str, str, int, int]) -> dict[str, float]:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from scream_ros.cli.identify_input import read_input, with_lost_rows
+from scream_ros.cli.identify_input import even_runs, read_input
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.files import refuse_overwrite, write_atomically
-from scream_ros.identification.pipeline import identify, neutral_cost
+from scream_ros.identification.excitation import excitation
+from scream_ros.identification.pipeline import check_size, identify, neutral_cost
 from scream_ros.identification.prediction import Prediction
 from scream_ros.replay.pairing import Log
 from scream_ros.robot.description import Robot
@@ -38,9 +39,13 @@ def run(args: argparse.Namespace) -> None:
     if args.out.is_dir():
         raise ScreamError(f"--out: {args.out} is a folder; name the robot file")
     robot, log = read_input(args)
-    print(f"{len(log.x)} samples at {1 / log.dt:.4g} Hz. " + " ".join(log.notes))
+    print(f"{len(log.x)} samples at {1 / log.dt:.4g} Hz.", *log.notes)
+    check_size(robot.states, robot.inputs, len(log.x))
     robot = _with_cost(robot, log)
-    result = identify(with_lost_rows(log), robot.dt, robot.Q, robot.R, robot.K)
+    excited = excitation(log.pairs(), log.dt)  # before resampling blurs the feedback law
+    if not excited.sufficient:
+        raise ScreamError(f"no robot file was written: {excited.reason}")
+    result = identify(even_runs(log), robot.dt, robot.Q, robot.R, robot.K)
     if result.validation:
         _report(result.validation.prediction, robot, picture, args.log.name)
     if not result.accepted or result.model is None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
+from scream_ros.identification.resampling import on_grid
 from scream_ros.identification.segments import Segment
 from scream_ros.replay.clocks import Stream, usual_period
 from scream_ros.replay.pairing import Log, pair
@@ -38,18 +39,14 @@ def read_input(args: argparse.Namespace) -> tuple[Robot, Log]:
     return robot, read_log(args.log, robot, args.namespace)
 
 
-def with_lost_rows(log: Log) -> list[Segment]:
-    """The log's runs, with a row of NaN for each sample that is missing inside one."""
-    segments = []
-    starts = [segment.start for segment in log.segments]
-    for run in log.runs:
-        steps = np.maximum(np.rint(np.diff(log.time[run]) / log.dt), 1).astype(int)
-        steps[~np.isin(np.arange(run.start + 1, run.stop), starts)] = 1
-        rows = np.append(0, np.cumsum(steps))
-        x, u = (np.full((rows[-1] + 1, part.shape[1]), np.nan) for part in (log.x, log.u))
-        x[rows], u[rows] = log.x[run], log.u[run]
-        segments.append((x, u))
-    return segments
+def even_runs(log: Log) -> list[Segment]:
+    """The log's runs on an even grid, with NaN for each sample that is missing inside one."""
+    follows = np.ones(len(log.time), bool)
+    follows[[segment.stop - 1 for segment in log.segments]] = False
+    return [
+        on_grid(log.time[run], log.x[run], log.u[run], follows[run][:-1], log.dt)
+        for run in log.runs
+    ]
 
 
 def _configured(path: Path, dt: float | None, default_dt: float | None) -> Robot:

@@ -47,11 +47,13 @@ def noise_only(x: Array, u: Array, now: Rows, index: int, delay: int, reach: int
         return False
     past = np.hstack([history(x, now - delay, range(1, 3)), history(u, now, range(1, 3))])
     rest = command - seen @ weights(command, seen - left(seen, past))
+    fresh = left(rest, past).var()
+    if fresh < 0.85 * rest.var():  # noise is white
+        return False
     if abs(np.cov(command, rest)[0, 1]) < 0.5 * left(command, seen).var():
         return True
-    fresh = left(rest, past).var()
     later = history(x, now, range(-1, -reach - 2, -1 - x.shape[1] // 8))
-    if fresh < 0.9 * rest.var() or len(now) < 5 * later.shape[1]:
+    if len(now) < 5 * later.shape[1]:
         return False
     effect = 1 - left(rest, np.hstack([past, later])).var() / fresh
     return bool(effect * len(now) < 2 * later.shape[1])

@@ -10,11 +10,12 @@ from scream_ros.control.costs import QuadraticCost
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.gains import choose_gain, survives_lag
 from scream_ros.identification.prediction import Prediction, predict, unexplained_response
-from scream_ros.identification.segments import Segment
+from scream_ros.identification.segments import Segment, between, length
 
 MOST_UNCERTAINTY = 0.3
 MOST_UNEXPLAINED = 0.2
 LEAST_FIT = 0.5
+MOST_SAMPLES = 100_000  # of the fitted part, to learn the forecast from
 MORE = "raise the test signal's amplitude or its duration"
 
 
@@ -40,6 +41,7 @@ def validate(
 ) -> Validation:
     """Judge an estimate made from `fitted`, and the gain that it would be run with."""
     _, B = found.matrices()
+    fitted = between(fitted, length(fitted) - MOST_SAMPLES, length(fitted))
     room = min(max(len(x) for x, _ in part) for part in (fitted, held)) // 5
     on_fitted, prediction = predict(found, fitted, held, min(max(10, round(0.1 / dt)), 100, room))
     unexplained = unexplained_response(found, held)

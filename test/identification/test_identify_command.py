@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from identification_logs import DT, NAMES, error, feedback, record
+from identification_logs import DT, NAMES, NOISE, K, error, feedback, record
 
 from scream_ros.cli.main import main
+from scream_ros.control.system import LinearSystem
 from scream_ros.robot.file import load_robot
+from scream_ros.simulation.plants import CartPole
 
 COLUMNS = ["--state", ",".join(NAMES), "--command", "force"]
 
@@ -48,6 +50,19 @@ def test_uneven_stamps_and_missing_rows(identify, rows):
     robot = identify(uneven[random.random(len(rows)) > 0.03])
     assert robot.dt == DT
     assert error(robot.system) < 0.1
+
+
+def test_a_plant_that_was_really_sampled_unevenly(identify):
+    random = np.random.default_rng(0)
+    A, E = CartPole().continuous()
+    x, time, table = np.zeros(4), 0.0, []
+    for interval in DT * random.uniform(0.75, 1.25, 1400):
+        y = x + NOISE * random.standard_normal(4)
+        u = -K @ y + random.choice([-4, 4])
+        table.append([time, *y, *u])
+        step = LinearSystem.from_continuous(A, E, interval)
+        x, time = step.A @ x + step.B @ [*u, 0.3 * np.sin(6 * time)], time + interval
+    assert error(identify(np.array(table)).system) < 0.05
 
 
 def test_plotjuggler_gives_each_topic_its_own_rows(identify, rows):
