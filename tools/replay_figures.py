@@ -16,10 +16,12 @@ import numpy as np
 
 from scream_ros.control.clairvoyant import clairvoyant
 from scream_ros.control.controller import Controller
-from scream_ros.identification.comparison import compare
 from scream_ros.replay.bags.decoding import standard_types
 from scream_ros.replay.bags.writer import BagWriter
+from scream_ros.replay.check import check_model
+from scream_ros.replay.clocks import Stream
 from scream_ros.replay.example import START, write_step
+from scream_ros.replay.pairing import pair
 from scream_ros.robot.file import load_robot
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.loop import simulate
@@ -105,9 +107,9 @@ def check():
         verdicts = Counter()
         for scenario, noise, seed in itertools.product(SCENARIOS, (0.0, NOISE), range(2)):
             record, _ = run(plant.linear(), make(seed), scenario, 60, seed, noise)
-            verdicts[
-                compare([(record.y, record.u)], ROBOT.system, 0, ROBOT.Q, ROBOT.R).verdict
-            ] += 1
+            times = ROBOT.dt * np.arange(len(record.y))
+            log = pair(Stream(times, record.y), Stream(times, record.u), ROBOT.dt)
+            verdicts[check_model(log, ROBOT, only_feedback=title == "Scream.Control").verdict] += 1
         print(f"{title:16} {truth:17}", dict(verdicts), flush=True)
 
 

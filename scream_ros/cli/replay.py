@@ -7,10 +7,17 @@ from pathlib import Path
 from scream_ros.errors import ScreamError
 from scream_ros.files import refuse_overwrite
 from scream_ros.replay.bags.bag import Bag
+from scream_ros.replay.check import check_model
 from scream_ros.replay.log import read_log
 from scream_ros.replay.results import FILES, replay
 from scream_ros.replay.verdict import table, verdict
-from scream_ros.replay.verify import TOLERANCE, identified_robot, recorded_robot, verify
+from scream_ros.replay.verify import (
+    TOLERANCE,
+    identified_robot,
+    ran_on_feedback,
+    recorded_robot,
+    verify,
+)
 from scream_ros.robot.description import Robot
 from scream_ros.robot.file import load_robot
 from scream_ros.robot.learned import save_learned
@@ -67,7 +74,8 @@ def _replay(bag: Bag, robot: Robot, args: argparse.Namespace) -> None:
         bag.find(channel.topic, namespace)
     robot.make_controller("lqr")  # and a missing model the second, before any long reading
     log = read_log(bag, robot, namespace, (args.start, args.end))
-    summary, controller = replay(log, robot, args.out, bag.path.resolve().name)
+    check = check_model(log, robot, only_feedback=ran_on_feedback(bag) and log.setpoint is None)
+    summary, controller = replay(log, robot, check, args.out, bag.path.resolve().name)
     print(*verdict(summary), "", sep="\n")
     rows = table(summary)
     width = max(len(title) for title, *_ in rows)

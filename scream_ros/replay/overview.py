@@ -13,6 +13,7 @@ from scream_ros.replay.course import BLOCK, Course, Trace
 DRAWN = ("recorded", "lqr", "scream")  # whose states and commands are plotted
 MOST_STATES, MOST_INPUTS = 12, 6
 MOST_VALUES, MOST_POINTS = 550_000, 16_000  # in the page, and in one line
+MOST_SILENCES = 100
 COLUMNS, BANDS = 300, 120  # of the spectrogram
 
 
@@ -40,10 +41,11 @@ class Overview:
     def add(self, rows: slice, traces: dict[str, Trace]) -> None:
         robot, log = self.course.robot, self.course.log
         t = np.arange(rows.start, rows.stop)
+        t += np.isin(t, self.course.restarts)  # a run's first row has no interval of its own
         columns = {"time": log.time[rows]}
         columns |= {f"w{i}": w for i, w in enumerate(self.course.seen(rows).T) if i in self.states}
         for name, times in (("stamps", log.time), ("log", log.arrival)):
-            columns[f"interval.{name}"] = times[np.maximum(t, 1)] - times[np.maximum(t, 1) - 1]
+            columns[f"interval.{name}"] = times[t] - times[t - 1]
         for name, trace in traces.items():
             u = trace.u + robot.u0
             room = np.minimum(robot.u_max - u, u - robot.u_min)
@@ -65,13 +67,14 @@ class Overview:
             self._series[key].append(extremes(values, self.bucket))
 
     def series(self) -> dict[str, Array]:
-        """Lines that share the entry `time`, broken by NaN between runs."""
-        points = 1 if self.bucket == 1 else 2
-        breaks = np.unique(self.course.restarts[1:] // self.bucket * points)
-        return {
-            key: np.insert(np.concatenate(parts), breaks, np.nan)
-            for key, parts in self._series.items()
-        }
+        """Lines that share the entry `time`."""
+        return {key: np.concatenate(parts) for key, parts in self._series.items()}
+
+    def silences(self) -> list[list[float]]:
+        """When each of the longest gaps starts and ends."""
+        time, after = self.course.log.time, self.course.restarts[1:]
+        longest = after[np.argsort(time[after - 1] - time[after])[:MOST_SILENCES]]
+        return np.column_stack([time[longest - 1], time[longest]]).tolist()
 
     def statuses(self) -> Array:
         """Rows of time, Scream.Control's fade and its learners' weights."""

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
+from scream_ros.identification.resampling import on_grid
 from scream_ros.replay.clocks import Stream, command_times, usual_period, without_jumps
 from scream_ros.replay.resampling import after_gaps, grid, mean_in_force
 
@@ -33,6 +34,15 @@ class Log:
     def pairs(self) -> list[tuple[Array, Array]]:
         """The states and commands of each segment."""
         return [(self.x[rows], self.u[rows]) for rows in self.segments]
+
+    def even_runs(self) -> list[tuple[Array, Array]]:
+        """The same for each run, on an even grid, with NaN for each sample that was lost."""
+        follows = np.ones(len(self.time), bool)
+        follows[[rows.stop - 1 for rows in self.segments]] = False
+        return [
+            on_grid(self.time[run], self.x[run], self.u[run], follows[run][:-1], self.dt)
+            for run in self.runs
+        ]
 
 
 def pair(

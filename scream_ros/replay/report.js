@@ -33,6 +33,9 @@ function draw(id, panels, panelHeight = 150) {
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     xaxis: { title: { text: "time (s)" }, range: [...whole], anchor: "free", position: 0, zeroline: false },
     annotations: [],
+    shapes: data.silences.map(([x0, x1]) => ({
+      type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, fillcolor: "#eceef1", line: { width: 0 },
+    })),
   };
   const traces = [];
   const listed = new Set();
@@ -52,7 +55,11 @@ function draw(id, panels, panelHeight = 150) {
       listed.add(trace.name);
     }
   });
-  const plot = document.getElementById(id);
+  // One plot at a time, so that the verdict shows at once.
+  setTimeout(() => show(document.getElementById(id), traces, layout));
+}
+
+function show(plot, traces, layout) {
   Plotly.newPlot(plot, traces, layout, {
     responsive: true, displaylogo: false, doubleClick: "reset",
     modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
@@ -94,7 +101,7 @@ draw("disturbance", data.states.map(({ index, name }) => ({
 
 draw("spectrum", [{
   title: "frequency (Hz)",
-  axis: { type: "log", exponentformat: "none", dtick: "D2", minorloglabels: "complete" },
+  axis: { type: "log", tickformat: "~g", dtick: "D2", minorloglabels: "complete" },
   traces: [{
     type: "heatmap", colorscale: "Viridis", showlegend: false,
     colorbar: { title: { text: "dB" }, thickness: 12, xpad: 0, x: 1.01 },

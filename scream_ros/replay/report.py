@@ -20,6 +20,8 @@ def render(summary: Summary, overview: Overview) -> str:
     headline, *details = verdict(summary)
     robot, seconds = overview.course.robot, summary["steps"] * summary["dt"]
     hints = ["Drag across a plot to zoom them all; double-click to see everything again."]
+    if len(overview.course.restarts) > 1:
+        hints.append("Grey bands are gaps and jumps in time.")
     if overview.bucket > 1:
         hints.append(
             f"Lines join the extremes of every {overview.bucket} steps; series.csv has all."
@@ -71,6 +73,7 @@ def _data(summary: Summary, overview: Overview) -> dict[str, Any]:
     return {
         "titles": {name: TITLES[name] for name in summary["cost"]},
         "drawn": DRAWN,
+        "silences": overview.silences(),
         "states": [{"index": i, "name": robot.names[i]} for i in overview.states],
         "inputs": [inputs[j] for j in overview.inputs],
         "time": _packed(series.pop("time"), "<f8"),

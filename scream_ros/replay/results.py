@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scream_ros.control.controller import Controller
-from scream_ros.identification.comparison import compare
+from scream_ros.identification.comparison import Comparison
 from scream_ros.replay.counterfactual import Race
 from scream_ros.replay.course import Course
 from scream_ros.replay.overview import Overview
@@ -20,12 +20,13 @@ from scream_ros.robot.description import Robot
 FILES = ("report.html", "summary.json", "series.csv")
 
 
-def replay(log: Log, robot: Robot, out: Path, title: str) -> tuple[Summary, Controller]:
+def replay(
+    log: Log, robot: Robot, check: Comparison, out: Path, title: str
+) -> tuple[Summary, Controller]:
     """Write `FILES` into `out`, all or none. Also return the robot's controller, as it ended."""
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=out) as folder:
         report, figures, series = (Path(folder, name) for name in FILES)
-        check = compare(log.pairs(), robot.system, robot.delay, robot.Q, robot.R)
         course = Course(log, robot)
         race, overview = Race(course), Overview(course)
         with series.open("w", encoding="utf-8") as file, progress("replaying", course.steps) as bar:

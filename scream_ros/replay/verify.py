@@ -32,25 +32,26 @@ class Verification:
 
 def recorded_robot(bag: Bag) -> Robot | None:
     """The robot file that the node ran with, if this is its own recording."""
-    if EVENTS not in bag.topics:
+    heading = next((value for name, value in _events(bag) if name == "recording"), None)
+    if heading is None:
         return None
-    for _, _, message in bag.messages([EVENTS]):
-        name, heading = _event(message)
-        if name != "recording":
-            break
-        if not heading["version"] <= VERSION:
-            raise ScreamError(f"{bag.path} was recorded by a newer scream_ros")
-        with TemporaryDirectory() as folder, blamed_on(f"the robot file in {bag.path}"):
-            path = Path(folder, "robot.yaml")
-            path.write_text(heading["robot"], encoding="utf-8")
-            return load_robot(path, need_model=False)
-    return None
+    if not heading["version"] <= VERSION:
+        raise ScreamError(f"{bag.path} was recorded by a newer scream_ros")
+    with TemporaryDirectory() as folder, blamed_on(f"the robot file in {bag.path}"):
+        path = Path(folder, "robot.yaml")
+        path.write_text(heading["robot"], encoding="utf-8")
+        return load_robot(path, need_model=False)
 
 
 def identified_robot(bag: Bag) -> Robot | None:
     """The robot with the model that the node found by exploring, if it did so in this bag."""
-    events = (_event(message) for _, _, message in bag.messages(bag.topics.keys() & {EVENTS}))
-    return next((robot_from_mapping(value) for name, value in events if name == "model"), None)
+    models = (robot_from_mapping(value) for name, value in _events(bag) if name == "model")
+    return next(models, None)
+
+
+def ran_on_feedback(bag: Bag) -> bool:
+    """Whether the node itself was in command, and never explored."""
+    return STEPS in bag.topics and all(name != "explore" for name, _ in _events(bag))
 
 
 def verify(bag: Bag, robot: Robot) -> Verification:
@@ -84,6 +85,11 @@ def _repeat(bag: Bag, pilot: Pilot) -> Iterator[float]:
                 command = np.zeros(0)
             alike = command.shape == recorded.shape and np.isfinite(recorded).all()
             yield float(np.abs(command - recorded).max(initial=0)) if alike else np.inf
+
+
+def _events(bag: Bag) -> Iterator[tuple[str, Any]]:
+    if EVENTS in bag.topics:
+        yield from (_event(message) for _, _, message in bag.messages([EVENTS]))
 
 
 def _event(message: Any) -> tuple[str, Any]:

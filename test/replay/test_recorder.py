@@ -17,6 +17,8 @@ from rosbags.highlevel import AnyReader
 
 from scream_ros.cli.main import main
 from scream_ros.errors import ScreamError
+from scream_ros.identification.comparison import Comparison
+from scream_ros.identification.excitation import Excitation
 from scream_ros.replay.bags.bag import Bag
 from scream_ros.replay.recorder import STEPS, Recorder
 from scream_ros.robot.file import load_robot
@@ -81,6 +83,14 @@ def test_it_verifies_and_replays_without_a_robot_file(tmp_path, capsys):
     output = capsys.readouterr().out
     assert "All 200 commands repeat" in output and "difference is 0." in output
     assert (tmp_path / "out" / "report.html").exists()
+
+
+def test_the_nodes_own_feedback_never_confirms_a_model(tmp_path, monkeypatch, capsys):
+    record(tmp_path / "bag")
+    monkeypatch.setattr("scream_ros.replay.check.excitation", lambda *_: Excitation(1, True, ""))
+    monkeypatch.setattr("scream_ros.replay.check.compare", lambda *_: Comparison("confirmed", ""))
+    assert main(["replay", str(tmp_path / "bag"), "--out", str(tmp_path / "out")]) == 0
+    assert "the node's commands are pure feedback" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("error", [2e-9, np.nan])

@@ -2,7 +2,10 @@
 
 import csv
 import json
+import os
 import re
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -114,11 +117,18 @@ def test_the_wrong_plants_include_a_pole_of_another_length():
 @pytest.mark.parametrize("scenario", ["tone-bob", "gust"])
 def test_a_right_model_is_confirmed_under_strong_coloured_disturbances(replay, tmp_path, scenario):
     messages = rows(*simulate(K, disturbances(3000, scenario), dither=2))
+    messages = [row for i, row in enumerate(messages) if i % 194]  # one state in 97 is lost
     assert replay(messages, "--save-state", tmp_path / "state.npz")["model_check"] == "confirmed"
     robot = load_robot(tmp_path / "robot.yaml")
     fresh, started = robot.make_controller(), robot.make_controller()
     restore_learned(tmp_path / "state.npz", robot, started)
     assert any(not np.array_equal(v, started.snapshot()[k]) for k, v in fresh.snapshot().items())
+
+
+def test_a_long_log_is_checked_on_stretches_of_it(replay, monkeypatch):
+    monkeypatch.setattr("scream_ros.replay.check.MOST_SAMPLES", 3000)
+    monkeypatch.setattr("scream_ros.replay.check.STRETCHES", 2)
+    assert replay(rows(*simulate(K, disturbances(4000), dither=2)))["model_check"] == "confirmed"
 
 
 def test_a_wrong_model_is_contradicted_and_no_saving_is_stated(replay, tmp_path):
@@ -241,6 +251,20 @@ def test_names_stay_text_and_the_page_needs_no_network(replay, tmp_path):
     with (tmp_path / "out" / "series.csv").open() as file:
         header = next(csv.reader(file))
     assert f"w.{names[1]}.position" in header and all(name[0].isalpha() for name in header)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+def test_a_browser_draws_every_plot_and_shows_names_as_text(replay, tmp_path):
+    names = ["<b>bold</b> &amp;", "pole"]
+    replay(rows(*simulate(K, disturbances(100)), names=names), state={"joints": names})
+    flags = "headless disable-gpu no-first-run disable-background-networking disable-sync dump-dom"
+    flags += " virtual-time-budget=9000 disable-component-update disable-quic"
+    flags += " no-sandbox" * (os.geteuid() == 0)
+    command = ["chromium", f"--user-data-dir={tmp_path / 'profile'}"]
+    command += [*(f"--{flag}" for flag in flags.split()), (tmp_path / "out/report.html").as_uri()]
+    page = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True).stdout
+    assert len(re.findall(r'<div id="\w+" class="js-plotly-plot"', page)) == 7
+    assert ">&lt;b&gt;bold&lt;/b&gt; &amp;amp;.position</text>" in page
 
 
 def test_the_example_runs_as_it_says(tmp_path, monkeypatch, capsys):
