@@ -83,4 +83,8 @@ def run(out: Path, options: Options) -> list[Result]:
                     figures = {"loss": ends[:, 0], "switching": ends[:, 1]}
                 for figure, values in {**figures, "total": ends.sum(axis=1)}.items():
                     results.append(Result.of(f"{name}, {tuning}: {figure}", algorithm, values))
+    for each in experiments:
+        for algorithm in each.algorithms:
+            for knob, value in zip(each.searched, np.ravel(best[each.name, algorithm])):
+                results.append(Result(f"{each.name}, setting: {knob}", algorithm, float(value)))
     return results + growth(out, options)

@@ -65,6 +65,7 @@ class Linear:
 
     algorithms = tuple(PAPER_CONTROLLERS)
     references = tuple(REFERENCES)
+    searched = ("G", "radius")
     grid = tuple(product(4.0 ** np.arange(1, 7), (0.125, 0.5, 2.0)))
 
     @property
@@ -109,6 +110,7 @@ class Pendulum:
     name = "pendulum"
     algorithms = tuple(PAPER_CONTROLLERS)
     references = tuple(REFERENCES)
+    searched = ("G", "radius")
     grid = tuple(product(4.0 ** np.arange(-6, 0), (2.0, 8.0, 32.0)))
 
     def trial(self, algorithm: str, setting: Setting | None, seed: int) -> Array:

@@ -59,6 +59,7 @@ class Online:
 
     algorithms = tuple(LEARNERS)
     references = ()
+    searched = ("factor on G",)
     grid = tuple(4.0**k for k in range(-6, 3))
 
     @property

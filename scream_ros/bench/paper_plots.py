@@ -25,7 +25,8 @@ def _panels(
             axes.set_title(f"{name}; {tuning}", fontsize=11)
             yield axes, panels[name]
     figure.supylabel(label)
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    figure.suptitle(" ", fontsize=18)  # room for the legend, also before Matplotlib 3.7
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="upper center", ncol=5)
     figure.savefig(path, dpi=80)
 
 
@@ -34,14 +35,16 @@ def plot_online(path: Path, curves: Curves, names: Sequence[str], rounds: int) -
         ends = np.array([runs[:, :, -1] for runs in panel.values()])
         loss, switching = ends.mean(axis=1).T
         spread = ends.sum(axis=2).std(axis=1)
-        axes.bar(list(panel), loss, label="loss")
-        axes.bar(list(panel), switching, bottom=loss, yerr=spread, label="switching cost")
+        labels = [name.replace(" ", "\n") for name in panel]
+        axes.bar(labels, loss, label="loss")
+        axes.bar(labels, switching, bottom=loss, yerr=spread, label="switching cost")
 
 
 def plot_control(path: Path, curves: Curves, names: Sequence[str], steps: int) -> None:
     times = np.linspace(0, steps, POINTS + 1)[1:]
     for axes, panel in _panels(path, curves, names, "cost so far, as a share of the fixed gain's"):
         for algorithm, runs in panel.items():
-            axes.plot(times, (runs / panel["fixed gain"]).mean(axis=(0, 1)), label=algorithm)
+            share = (runs / panel["fixed gain"]).mean(axis=(0, 1))
+            axes.plot(times, share, "k:" if algorithm == "fixed gain" else "-", label=algorithm)
         axes.set_xlabel("step")
         axes.grid(alpha=0.3)

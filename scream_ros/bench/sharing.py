@@ -93,6 +93,7 @@ def run(out: Path, options: Options) -> list[Result]:
     figure.supylabel("mean regret (linear below 1)")
     for axes in grid[-1]:
         axes.set_xlabel("steps T")
-    figure.legend(grid[0, 0].lines, ALGORITHMS, loc="outside upper center", ncols=len(ALGORITHMS))
+    figure.suptitle(" ", fontsize=18)  # room for the legend, also before Matplotlib 3.7
+    figure.legend(grid[0, 0].lines, ALGORITHMS, loc="upper center", ncol=len(ALGORITHMS))
     figure.savefig(out / "sharing.png", dpi=80)
     return results
