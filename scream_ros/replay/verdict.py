@@ -28,16 +28,14 @@ def summarise(bag: str, overview: Overview, check: Comparison, variants: list[Va
     log, robot, cost = overview.course.log, overview.course.robot, dict(overview.totals)
     steps, notes = len(log.time), list(log.notes)
     margin = 1e-6 * (robot.u_max - robot.u_min)
-    if (
-        beyond := (
-            (log.u > robot.u_max - robot.u0 + margin) | (log.u < robot.u_min - robot.u0 - margin)
-        )
-        .any(axis=1)
-        .sum()
-    ):
+    room = np.minimum(robot.u_max - robot.u0 - log.u, log.u + robot.u0 - robot.u_min)
+    if beyond := (room < -margin).any(axis=1).sum():
         notes.append(f"{beyond} recorded commands exceed the limits, and are taken to have acted.")
     trusted = check.verdict != "contradicted" and not overview.falls["scream"]
-    saving = {name: _saving(cost, name) if trusted else None for name in BASES}
+    saving = {
+        name: _saving(cost, name) if trusted and not overview.falls[name] else None
+        for name in BASES
+    }
     held = [variant.cost for variant in variants if not variant.lost]
     summary = {
         "version": VERSION,
