@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from numpy.linalg import LinAlgError
+
 from scream_ros.identification.comparison import MOST_SAMPLES, Comparison, compare
 from scream_ros.identification.excitation import CURE, excitation
 from scream_ros.replay.pairing import Log
@@ -20,7 +22,10 @@ def check_model(log: Log, robot: Robot, only_feedback: bool = False) -> Comparis
     excited = excitation(log.pairs(), log.dt)  # before an even grid blurs the feedback law
     if not excited.sufficient:
         return Comparison("unverifiable", excited.reason)
-    result = compare(log.even_runs(), robot.system, robot.delay, robot.Q, robot.R)
+    try:
+        result = compare(log.even_runs(), robot.system, robot.delay, robot.Q, robot.R)
+    except LinAlgError:  # the costs are still worth having
+        return Comparison("unverifiable", f"no model could be fitted to it; {CURE}")
     if only_feedback and result.verdict == "confirmed":
         # A learner's changing policy looks like a test signal, but follows the disturbance.
         reason = f"it agrees with the model, but the node's commands are pure feedback; {CURE}"
