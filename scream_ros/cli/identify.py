@@ -54,6 +54,8 @@ def run(args: argparse.Namespace) -> None:
     comment = f"Identified from {args.log.name}: {result.message}."
     write_robot(args.out, with_model(robot, result.model, args.out), comment)
     print(f"{result.message[0].upper()}{result.message[1:]}.")
+    if robot.K is not None and result.model.K is None:
+        print("controller.K is left out, as this model's own LQR gain is as safe.")
     print(f"Poles: {poles(result.model.system)}")
     print(f"Wrote {args.out}. Before running it, {_next_steps(args, robot)}.")
 
