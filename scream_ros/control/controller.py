@@ -46,7 +46,7 @@ class Controller(Stateful):
 
     state: ClassVar[tuple[str, ...]] = (
         "frozen", "_authority", "_x", "_setpoint", "_sent", "_expected", "_follows", "_pending",
-        "_w", "_recovered", "_v", "_wanted", "_u",
+        "_w", "_recovered", "_v", "_wanted", "_u", "_applied",
     )  # fmt: skip
 
     def __init__(

@@ -10,7 +10,7 @@ from scream_ros.control.costs import Cost
 from scream_ros.control.feedback import Feedback
 from scream_ros.control.forecast import TINY, Forecasters
 from scream_ros.control.policy import Taps
-from scream_ros.control.rollout import Rollout
+from scream_ros.control.rollout import Rollout, score, slopes
 from scream_ros.control.truncated import TruncatedLoss
 from scream_ros.control.tuning import Tuning
 from scream_ros.control.whitening import Whitening
@@ -18,63 +18,134 @@ from scream_ros.learning.ensemble import Ensemble
 from scream_ros.learning.hedge import Hedge
 from scream_ros.stateful import Stateful
 
+MEMORY = 18  # spans, of the covariance and of the disturbance's size
+LEVEL = 7  # spans, of the mean cost that Hedge's losses are measured in
+VERDICT = 3  # one epoch lowers a learner's log-weight by at most this much
+
 
 class Learners(Stateful):
+    """Plain feedback (M = 0), then the gradient learners, then the forecasters, under Hedge.
+
+    Each learner drives its own copy of the model with the recovered disturbances. Its loss is
+    that copy's cost, plus the change in the cost still to come.
+    """
+
     state = (
-        "ensemble",
-        "_forecasters",
-        "_whitening",
-        "_loss",
-        "_starts",
-        "_level",
-        "_gradient",
-        "_free",
-        "peak",
-    )
+        "ensemble", "forecasters", "whitening", "_loss", "_starts", "_values", "_level", "_free",
+        "_scale",
+    )  # fmt: skip
 
-    def __init__(self, feedback: Feedback, taps: Taps, rollout: Rollout, tuning: Tuning) -> None:
-        m, p, dt = feedback.system.inputs, taps.size, feedback.system.dt
-        self.feedback, self.taps, self.rollout, self.tuning = feedback, taps, rollout, tuning
-        settings = np.array(tuning.forecasters).reshape(-1, 2)
-        self._forecasters = Forecasters(feedback, taps, settings, rollout.steps * dt)
-        self._whitening = Whitening(feedback.Sigma, p, rollout.steps)
-        self._loss = TruncatedLoss(rollout, m, p)
+    def __init__(self, feedback: Feedback, taps: Taps, tuning: Tuning) -> None:
+        m, p, steps = feedback.system.inputs, taps.size, taps.steps
+        self.feedback, self.taps, self.tuning = feedback, taps, tuning
+        self.rollout = Rollout(feedback, steps)
+        self.forecasters = Forecasters(feedback, taps, tuning.forecasters)
+        self.whitening = Whitening(feedback.Sigma, p, steps, MEMORY * taps.span)
+        self._loss = TruncatedLoss(self.rollout, m, p)
         self._steps = np.array(tuning.steps)[:, None]
-        self._gradient = np.zeros((len(tuning.steps), m * p))
-        count = 1 + len(tuning.steps) + len(settings)
-        per = rollout.steps * dt / 0.01
-        hedge = Hedge(np.ones(count), tuning.rate * per, tuning.share * per / 8)
+        self._spans = steps / taps.span
+        count = 1 + len(tuning.steps) + len(tuning.forecasters)
+        prior = np.array([tuning.abstain, *np.ones(count - 1)])
+        hedge = Hedge(prior, tuning.rate * self._spans, tuning.share * self._spans)
+        self._harshest = VERDICT / max(hedge.rate, TINY)
         self.ensemble = Ensemble(np.zeros((count, m * p)), hedge, tuning.switching)
-        self._starts = np.zeros((count, rollout.size))
         self._weights = block_diag(feedback.cost.Q, feedback.cost.R)
-        self._level = self._free = self.peak = 0.0
-        self._fade = np.exp(-rollout.steps * dt / 2.0)
+        self._starts = np.zeros((count, self.rollout.size))
+        self._values = np.zeros(count)
+        self._level = self._free = 0.0
+        self._scale = np.full(2, TINY)  # the mean loss under the given costs, and under Q and R
 
-    def update(self, history: Array, w: Array, c: Array, costs: Sequence[Cost] | None) -> None:
-        rollout, count, g = self.rollout, len(self._starts), len(self._steps)
-        m = self.feedback.system.inputs
-        decisions = self.ensemble.decisions
+    def update(self, log: Array, phi: Array, costs: Sequence[Cost] | None) -> None:
+        """Learn from an epoch, whose rows of `log` hold φ, then c and w that followed it.
+
+        `phi` is the newest φ, and `costs` the steps' own, unless they were all the design cost.
+        """
+        p, r = self.taps.size, self.taps.channels
+        history, decisions = log[:, :p], self.ensemble.decisions
+        count, last = len(decisions), 1 + len(self._steps)
+        outputs = self._roll(history, log[:, p + r :])
+        slope = outputs.dot(self._weights)
+        losses = np.einsum("ijk,ijk->i", slope[:count], outputs[:count])
+        self._free = self.whitening.keep * self._free + self.whitening.weight * float(losses[0])
+        slope = 2 * slope[count:]
+        if costs is not None:
+            losses, slope = self._rescore(outputs, losses, costs)
+
+        moments = log[:, : p + r].T.dot(history)
+        self.whitening.observe(moments[:p])
+        self.forecasters.update(history, log[:, p : p + r], moments)
+        following = np.concatenate((decisions[:last], self.forecasters.decisions))
+        if last > 1:
+            gradients = self._loss.gradients(slope.reshape(last - 1, -1), history)
+            following[1:last] -= self._steps * self.whitening.direction(gradients)
+            self._loss.advance(history)
+        norms = self.whitening.norms(np.concatenate((following, following - decisions)))
+        radius = self.tuning.radius * self._free**0.5 + TINY
+        if max(norms[:count].tolist()) > radius:
+            following /= np.maximum(norms[:count, None] / radius, 1)
+
+        mixed = abs(float(self.ensemble.hedge.weights.dot(losses)))
+        mean = self._level + (mixed - self._level) * self._spans / LEVEL
+        self._level = max(mean, 0.3 * mixed, TINY)
+        if self.tuning.look_ahead and last < count:
+            losses = losses + self._still_to_come(phi, last)
+        moved = np.minimum(norms[count:] * (len(log) / self._level) ** 0.5, 1e3)
+        regrets = (losses - min(losses.tolist())) / self._level
+        self.ensemble.update(np.minimum(regrets, self._harshest), following, moved)
+
+    def expected(self, phi: Array) -> Array:
+        """Return the forecast of the next w, to stand in for one that cannot be recovered."""
+        trust = self.ensemble.hedge.weights[1 + len(self._steps) :]
+        c = trust.dot(self.forecasters.fits.dot(phi)) / (trust.sum() + TINY)
+        # It stays within the history's size, whatever the fits are.
+        return self.taps.back.dot(c * min(1.0, (phi.dot(phi) / (c.dot(c) + TINY)) ** 0.5))
+
+    def moved_to(self, feedback: Feedback) -> "Learners":
+        """Return learners for another delay that start from where these are."""
+        moved = Learners(feedback, self.taps, self.tuning)
+        moved.ensemble, moved.whitening.C = self.ensemble, self.whitening.C
+        moved._level, moved._free = self._level, self._free
+        # The past disturbances were recovered with the wrong delay, so they count for little.
+        moved.forecasters.moments = 0.01 * self.forecasters.moments
+        return moved
+
+    @property
+    def steady(self) -> bool:
+        """Whether the learner with the longest memory is in charge."""
+        return bool(self.ensemble.hedge.weights[-1] > 0.5)
+
+    def restart(self) -> None:
+        """Put every copy of the model to rest."""
+        self._starts, self._values = 0 * self._starts, 0 * self._values
+        self._loss.restart()
+
+    def _roll(self, history: Array, w: Array) -> Array:
+        """Return [x, u] of each learner's copy, then of each gradient learner's M held fixed."""
+        decisions, rollout = self.ensemble.decisions, self.rollout
+        count, last = len(decisions), 1 + len(self._steps)
         v = decisions.reshape(-1, self.taps.size).dot(history.T)
-        v = v.reshape(count, m, -1).swapaxes(1, 2).reshape(count, -1)
-        starts = np.vstack((self._starts, self._starts[0] + self._loss.starts(self._gradient)))
-        paths = rollout.path(starts, np.vstack((v, v[1 : 1 + g]))) + w.ravel().dot(rollout.from_w)
-        self._starts = paths[:count, rollout.end :]
-        outputs = rollout.outputs(paths)
-        slopes = outputs.dot(self._weights)
-        losses = (slopes[:count] * outputs[:count]).sum(axis=(1, 2))
-        self._whitening.observe(history)
-        if g:
-            gradients = self._loss.gradients(2 * slopes[count:].reshape(g, -1), history)
-            self._gradient = self._gradient - self._steps * self._whitening.direction(gradients)
-        self._loss.advance(history)
-        self._forecasters.update(history, c)
-        following = np.vstack((decisions[:1], self._gradient, self._forecasters.decisions))
-        mixed = float(self.ensemble.hedge.weights.dot(losses))
-        self._level = max(self._fade * self._level + (1 - self._fade) * mixed, 0.3 * mixed, TINY)
-        self._free = self._whitening._keep * self._free + losses[0] / 500
-        self.peak = max(self._fade * self.peak, losses[0] / rollout.steps)
-        radius = self.tuning.radius * np.sqrt(self._free) + TINY
-        following /= np.maximum(self._whitening.norms(following) / radius, 1)[:, None]
-        self._gradient = following[1 : 1 + g]
-        moved = self._whitening.norms(following - decisions) / np.sqrt(self._level / rollout.steps)
-        self.ensemble.update(np.minimum(losses / self._level, 20), following, np.minimum(moved, 20))
+        v = v.reshape(count, -1, rollout.steps).swapaxes(1, 2).reshape(count, -1)
+        held = self._starts[0] + self._loss.starts(decisions[1:last])
+        paths = rollout.path(np.concatenate((self._starts, held)), np.concatenate((v, v[1:last])))
+        paths += w.ravel().dot(rollout.from_w)
+        self._starts = paths[:count, rollout.end :].copy()
+        return rollout.outputs(paths)
+
+    def _rescore(self, outputs: Array, design: Array, costs: Sequence[Cost]) -> tuple[Array, Array]:
+        """Return losses and slopes under `costs`, scaled to the size of the design cost."""
+        n, count = self.feedback.system.states, len(design)
+        losses, slope = score(outputs[:count], costs, n), slopes(outputs[count:], costs, n)
+        if not (np.isfinite(losses).all() and np.isfinite(slope).all()):
+            return 0 * design, np.zeros_like(slope)
+        self._scale = self.whitening.keep * self._scale + [abs(losses[0]) + TINY, design[0] + TINY]
+        ratio = self._scale[1] / self._scale[0]
+        return ratio * losses, ratio * slope
+
+    def _still_to_come(self, phi: Array, first: int) -> Array:
+        """Return the change in each copy's cost to go, under the forecasters' joint forecast."""
+        trust = self.ensemble.hedge.weights[first:]
+        ahead = trust.dot(self.forecasters.sums.dot(phi)).dot(self.feedback.closed)
+        ahead *= 2 / (sum(trust.tolist()) + TINY)
+        values = np.einsum("ij,ij->i", self._starts.dot(self.feedback.P) + ahead, self._starts)
+        change, self._values = values - self._values, values
+        return change

@@ -21,7 +21,7 @@ class Limits:
         self.upper = _bounds("u_max", u_max, inputs)
         self.lower = -self.upper if u_min is None else _bounds("u_min", u_min, inputs)
         self.change = _bounds("du_max", du_max, inputs) * dt
-        self._rate_limited = du_max is not None
+        self.rate_limited = bool(np.isfinite(self.change).any())
         if not (self.lower < self.upper).all():
             raise ScreamError(f"u_max: must be above {'zero' if u_min is None else 'u_min'}")
         if not (self.change > 0).all():
@@ -29,7 +29,7 @@ class Limits:
 
     def clip(self, u: Array, previous: Array) -> Array:
         """Return the allowed command nearest to `u`. The bound on size comes first."""
-        if self._rate_limited:
+        if self.rate_limited:
             u = np.minimum(np.maximum(u, previous - self.change), previous + self.change)
         return np.minimum(np.maximum(u, self.lower), self.upper)
 

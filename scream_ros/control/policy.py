@@ -5,9 +5,12 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.control.feedback import Feedback
 from scream_ros.control.lqr import power_sum
+from scream_ros.control.tuning import Tuning
+from scream_ros.stateful import Stateful
 
 MAX_CHANNELS = 16
-MAX_DOUBLINGS = 12
+MAX_DOUBLINGS = 13
+OUTLIER = 16  # times the recent peak of the disturbance's power
 
 
 def filter_bank(poles: Array) -> tuple[Array, Array]:
@@ -27,32 +30,76 @@ def filter_bank(poles: Array) -> tuple[Array, Array]:
 
 
 class Taps:
-    """φ' = shift · φ + inject · c, where c = L w is the disturbance in cost units."""
+    """φ' = shift · φ + inject · c, where c = L w is the disturbance in cost units: LᵀL = P.
 
-    def __init__(self, feedback: Feedback, plain: int, slow: int, reach: float) -> None:
-        n = feedback.system.states
-        P, closed = feedback.P, feedback.closed
-        worth = feedback.B @ np.linalg.solve(feedback.Sigma, feedback.B.T)
-        # wᵀ removable[j] w: the cost that seeing w up to 2^j steps ahead would remove.
-        removable = [
-            P[:n] @ power_sum(closed, worth, closed.T, j) @ P[:, :n]
-            for j in range(1, MAX_DOUBLINGS + 1)
-        ]
+    Attributes:
+        L, back: From w to c, and back. A large plant keeps the MAX_CHANNELS directions of w
+            in which a preview is worth most.
+        span: The plant's own time scale, in steps: how far ahead a preview must reach to have
+            three quarters of its worth. It is at least three epochs.
+        doublings: A preview of 2^doublings steps has all of its worth.
+        steps: The length of an epoch.
+    """
+
+    def __init__(self, feedback: Feedback, tuning: Tuning) -> None:
+        n, P, closed = feedback.system.states, feedback.P, feedback.closed
         scale = np.sqrt(np.where(np.diag(P)[:n] > 0, np.diag(P)[:n], 1.0))
         sizes, directions = np.linalg.eigh(P[:n, :n] / scale / scale[:, None])
         kept = sizes > 1e-10 * sizes[-1]
         L = (directions[:, kept] * np.sqrt(sizes[kept])).T * scale
         back = directions[:, kept] / np.sqrt(sizes[kept]) / scale[:, None]
-        order = np.linalg.eigh(back.T @ removable[-1] @ back)[1][:, ::-1][:, :MAX_CHANNELS]
-        self.L, self.back = order.T @ L, back @ order
-        shares = np.array([np.trace(self.back.T @ each @ self.back) for each in removable])
-        shares /= max(shares[-1], 1e-300)
-        self.doublings = 1 + int(np.argmax(shares >= 0.999))
-        self.span = 2 ** float(np.interp(0.75, shares, np.arange(1, MAX_DOUBLINGS + 1)))
-        lengths = np.geomspace(1.0, max(reach * self.span, 4.0), slow + 1)[1:]
-        poles = np.concatenate([np.zeros(plain), np.exp(-1 / lengths)])
-        self.F, g = filter_bank(poles)
-        self.channels = len(self.L)
-        self.shift = np.kron(self.F, np.eye(self.channels))
+        # cᵀ worth[j] c is the cost removed by seeing one c up to 2^(j+1) steps ahead.
+        value, powers = P[:, :n] @ back, np.arange(1, MAX_DOUBLINGS + 1)
+        push = -feedback.B @ feedback.preview()
+        worth = [value.T @ power_sum(closed, push, closed.T, j) @ value for j in powers]
+        order = np.linalg.eigh(worth[-1])[1][:, ::-1][:, :MAX_CHANNELS]
+        self.L, self.back, self.channels = order.T @ L, back @ order, order.shape[1]
+        shares = np.trace(worth, axis1=1, axis2=2) / max(np.trace(worth[-1]), 1e-300)
+        self.doublings = 1 + int(np.argmax(shares >= 1 - 1e-6))
+        bulk = 2 ** float(np.interp(0.75, shares, powers))
+        steps = round(tuning.epoch / feedback.system.dt)
+        self.steps = int(np.clip(steps, 3, np.clip(bulk / 3, 8, 16)))
+        self.span = max(bulk, 3 * self.steps, 12)
+        slow = np.exp(-1 / (self.span * np.array(tuning.slow_taps)))
+        F, g = filter_bank(np.concatenate([np.zeros(tuning.plain_taps), slow]))
+        self.shift = np.kron(F, np.eye(self.channels))
         self.inject = np.kron(g[:, None], np.eye(self.channels))
         self.size = len(self.shift)
+
+
+class History(Stateful):
+    """The present φ, and this epoch's `log`: rows of a φ, then the c and the w that followed it.
+
+    A kick is left to the feedback: a disturbance far above the recent ones is cut down to size.
+    """
+
+    state = ("phi", "log", "filled", "_power")
+
+    def __init__(self, taps: Taps) -> None:
+        n = taps.L.shape[1]
+        self.taps = taps
+        self.phi: Array = np.zeros(taps.size)
+        self.log = np.zeros((taps.steps, taps.size + taps.channels + n))
+        self.filled, self._power = 0, 0.0
+        self._advance = np.hstack([taps.shift, taps.inject, np.zeros((taps.size, n))])
+        self._keep = 1 - 0.1 / taps.span
+
+    def push(self, w: Array) -> None:
+        c = self.taps.L.dot(w)
+        power, bound = float(c.dot(c)), OUTLIER * self._power
+        if power > bound > 0:
+            shrink = (bound / power) ** 0.5
+            w, c, power = w * shrink, c * shrink, bound
+        self._power = max(power, self._keep * self._power)
+        self.phi = self._advance.dot(np.concatenate((self.phi, c, w), out=self.log[self.filled]))
+        self.filled += 1
+
+    def coast(self, w: Array) -> None:
+        """Advance φ over a step that is not learned from."""
+        self.phi = self.taps.shift.dot(self.phi) + self.taps.inject.dot(self.taps.L.dot(w))
+
+    def silent(self) -> bool:
+        return bool(self.phi.dot(self.phi) < 1e-100)
+
+    def restart(self) -> None:
+        self.phi, self.filled, self._power = np.zeros(self.taps.size), 0, 0.0

@@ -1,8 +1,11 @@
 """The closed loop over one epoch, for many sequences of v at once."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.control.costs import Cost
 from scream_ros.control.feedback import Feedback
 
 
@@ -14,7 +17,7 @@ class Rollout:
 
     def __init__(self, feedback: Feedback, steps: int) -> None:
         n, m, size = feedback.system.states, feedback.system.inputs, len(feedback.closed)
-        self.steps, self.width, self.size = steps, n + m, size
+        self.feedback, self.steps, self.width, self.size = feedback, steps, n + m, size
         self.end = steps * (n + m)
         basis = np.eye(size + steps * (m + n))
         s, v, w = np.split(basis, [size, size + steps * m])
@@ -33,3 +36,22 @@ class Rollout:
     def outputs(self, paths: Array) -> Array:
         """Return [x, u] of each path and step."""
         return paths[:, : self.end].reshape(len(paths), self.steps, self.width)
+
+
+def score(outputs: Array, costs: Sequence[Cost], states: int) -> Array:
+    """Return each path's total under the steps' own costs, from its rows of [x, u]."""
+    return np.array(
+        [
+            sum(cost(row[:states], row[states:]) for cost, row in zip(costs, path, strict=True))
+            for path in outputs
+        ]
+    )
+
+
+def slopes(outputs: Array, costs: Sequence[Cost], states: int) -> Array:
+    """Return the gradient of `score` by each path's outputs."""
+    result = np.empty_like(outputs)
+    for path, step in np.ndindex(*outputs.shape[:2]):
+        row = outputs[path, step]
+        result[path, step] = np.concatenate(costs[step].gradient(row[:states], row[states:]))
+    return result

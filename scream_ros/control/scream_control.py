@@ -1,25 +1,34 @@
 """Scream.Control: feedback, plus a learned response to past disturbances."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from scream_ros.arrays import Array
 from scream_ros.control.controller import Controller, Status
 from scream_ros.control.costs import Cost
+from scream_ros.control.delay import DelayEstimator
+from scream_ros.control.feedback import Feedback
 from scream_ros.control.learners import Learners
-from scream_ros.control.policy import Taps
-from scream_ros.control.rollout import Rollout
+from scream_ros.control.policy import History, Taps
+from scream_ros.control.supervisor import Supervisor
 from scream_ros.control.system import LinearSystem
 from scream_ros.control.tuning import DEFAULT, Tuning
+from scream_ros.errors import ScreamError
 
 
 class ScreamControl(Controller):
-    """u = −K x̂ + M φ. The options are those of `Controller`."""
+    """u = −K x̂ + M φ, where φ is the recent disturbance and Scream learns M.
 
-    state = (*Controller.state, "_learners", "_phi", "_history", "_disturbances", "_filled")
+    It needs no tuning. The options are those of `Controller`.
+    """
+
+    state = (
+        *Controller.state, "history", "learners", "supervisor", "estimator", "_steps", "_own",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -31,34 +40,108 @@ class ScreamControl(Controller):
         **options: Any,
     ) -> None:
         super().__init__(system, Q, R, **options)
-        self.tuning = tuning
-        self.taps = Taps(self.feedback, tuning.plain_taps, tuning.slow_taps, tuning.reach)
-        self.rollout = Rollout(self.feedback, int(np.clip(round(tuning.epoch / system.dt), 2, 16)))
-        self._inject = self.taps.inject @ self.taps.L
+        n, m = system.states, system.inputs
+        self.tuning, self.taps = tuning, Taps(self.feedback, tuning)
+        # From a step's [x, u, setpoint] to its [x, u] measured from the setpoint.
+        self._to_error = np.vstack([np.eye(n + m), -np.hstack([np.eye(n), self._holding.T])])
         self._forget()
 
+    def status(self) -> Status:
+        return replace(
+            super().status(),
+            weights=self.learners.ensemble.hedge.weights.copy(),
+            fade=self.authority * self.supervisor.authority.share,
+            reason=self.supervisor.reason or ("frozen" if self.frozen else "learning"),
+            delay=self.learners.feedback.delay,
+            model_fit=self.estimator.fit,
+        )
+
+    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        learners, before = self.learners, self.snapshot()
+        try:  # the shapes of the learners' state depend on the delay that was in use
+            delay = snapshot.get("estimator.delay", np.zeros(0))
+            if delay.shape == () and delay in self.estimator.delays:
+                self._assume(float(delay))
+            super().restore(snapshot)
+        except ScreamError:
+            self._assume(learners.feedback.delay)
+            super().restore(before)
+            raise
+
     def _forget(self) -> None:
-        self._learners = Learners(self.feedback, self.taps, self.rollout, self.tuning)
-        self._phi = np.zeros(self.taps.size)
-        self._history = np.zeros((self.rollout.steps, self.taps.size))
-        self._disturbances = np.zeros((self.rollout.steps, self.system.states))
-        self._filled = 0
+        n, m, taps = self.system.states, self.system.inputs, self.taps
+        self.history = History(taps)
+        self.learners = Learners(self.feedback, taps, self.tuning)
+        self.supervisor = Supervisor(self.learners.rollout, self.limits, taps.span)
+        self.estimator = DelayEstimator(self.feedback, taps.span)
+        self._steps = np.zeros((taps.steps, 2 * (n + m)))  # rows of [x, u, setpoint, v]
+        self._own: Array = np.zeros(m)
+        self._costs: dict[int, Cost] = {}
+        self._assume(self.delay)
+
+    def _assume(self, delay: float) -> None:
+        """Recover, predict and learn as if commands took `delay` steps."""
+        n, m = self.system.states, self.system.inputs
+        if delay != self.learners.feedback.delay:
+            self.learners = self.learners.moved_to(Feedback(self.system, self.cost, self.K, delay))
+            self.supervisor.restart(self.learners.rollout)
+        feedback = self.learners.feedback
+        self._acting = feedback.acting(self._sent.size // m)
+        # What the prediction over this delay adds to the feedback for the declared one.
+        self._correction = np.zeros((m, n + self._sent.size))
+        self._correction[:, : len(self.feedback.closed)] += self.feedback.gain
+        self._correction[:, : len(feedback.closed)] -= feedback.gain
 
     def _propose(self) -> Array:
-        self._history[self._filled] = self._phi
-        self._disturbances[self._filled] = self._w
-        self._filled += 1
-        self._phi = self.taps.shift.dot(self._phi) + self._inject.dot(self._w)
-        v = self._learners.ensemble.decision.reshape(self.system.inputs, -1).dot(self._phi)
-        size, bound = v.dot(self.feedback.Sigma).dot(v), self.tuning.bound * self._learners.peak
-        return v if size <= bound else v * np.sqrt(bound / size)
+        history, learners, authority = self.history, self.learners, self.supervisor.authority
+        history.push(self._w if self._recovered else learners.expected(history.phi))
+        v = learners.ensemble.decision.reshape(self.system.inputs, -1).dot(history.phi)
+        self._own = v = authority.admit(v) if self.tuning.supervised else v
+        if learners.feedback.delay == self.delay:
+            return v
+        return v + authority.share * self._correction.dot(np.concatenate((self._x, self._sent)))
 
     def _update(self, cost: Cost) -> None:
-        if self._filled == self.rollout.steps:
-            self._filled = 0
-            if not self.frozen:
-                w = self._disturbances
-                self._learners.update(self._history, w, w.dot(self.taps.L.T), None)
+        step = self.history.filled - 1
+        own = self._own if self._authority == 1 else self._authority * self._own
+        np.concatenate((self._x, self._applied, self._setpoint, own), out=self._steps[step])
+        if cost is not self.cost:
+            self._costs[step] = cost
+        checked = self.limits.rate_limited or self._applied is not self._u
+        self.supervisor.step(self._wanted, self._applied if checked else None)
+        if step + 1 == self.taps.steps:
+            self._end_epoch()
 
-    def status(self) -> Status:
-        return replace(super().status(), weights=self._learners.ensemble.hedge.weights.copy())
+    def _end_epoch(self) -> None:
+        history, steps, m = self.history, self._steps, self.system.inputs
+        costs = [self._costs.get(i, self.cost) for i in range(len(steps))] if self._costs else None
+        history.filled, self._costs = 0, {}
+        if history.silent():  # nothing to learn from, and decay would end in denormal numbers
+            self._rest()
+            return
+        if self.tuning.supervised:
+            errors = steps[:, :-m].dot(self._to_error)
+            self.supervisor.update(errors, steps[:, -m:], costs, self.learners.steady)
+        if self.frozen:
+            return
+        self.learners.update(history.log, history.phi, costs)
+        if self.tuning.estimate_delay:
+            self.estimator.update(steps[:, : self.system.states + m])
+            if self.estimator.delay != self.learners.feedback.delay:
+                self._assume(self.estimator.delay)
+
+    def _interrupt(self, missed: int | None) -> None:
+        if missed is not None and missed <= self.taps.span:
+            for _ in range(missed):
+                self.history.coast(self.learners.expected(self.history.phi))
+            self.estimator.restart()
+        else:
+            self._rest()
+            self.supervisor.authority.restart()
+
+    def _rest(self) -> None:
+        self._costs = {}
+        self.history.restart()
+        self.learners.restart()
+        self.estimator.restart()
+        self.supervisor.restart(self.learners.rollout)

@@ -1,26 +1,41 @@
 """Scream.Control's constants. One set serves every plant; the others exist for comparison."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+
+class Forecast(NamedTuple):
+    """One forecaster."""
+
+    memory: float  # raising it averages more noise, and follows a change later
+    ridge: float  # against the disturbance's power; raising it makes the commands smoother
+    taps: int  # the first so many; raising it resolves more tones, and learns slower
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """All of these are free of the plant's units."""
+    """None of these depends on the plant's units. Times are in spans: see `Taps`."""
 
-    plain_taps: int = 3
-    slow_taps: int = 6
-    reach: float = 1.0
-    epoch: float = 0.08
-    steps: tuple[float, ...] = (2.0**-11, 2.0**-8, 2.0**-5)
-    forecasters: tuple[tuple[float, float], ...] = ((1.0, 1e-4), (8.0, 1e-4), (64.0, 1e-4))
-    rate: float = 0.05
-    share: float = 1e-3
-    switching: float = 0.1
-    radius: float = 1.5
-    bound: float = 3.0
+    plain_taps: int = 2  # the last disturbances themselves
+    slow_taps: tuple[float, ...] = (0.05, 0.1, 0.2, 0.4, 0.4)  # filters' memories, against noise
+    epoch: float = 0.08  # seconds between updates; raising it saves time, and reacts later
+    steps: tuple[float, ...] = (2.0**-9, 2.0**-7)  # one gradient learner for each
+    forecasters: tuple[Forecast, ...] = (
+        Forecast(0.75, 1e-4, 4),
+        Forecast(1.5, 3e-4, 7),
+        Forecast(240.0, 1e-4, 5),
+    )
+    rate: float = 0.6  # Hedge's, for each span; raising it changes learner sooner, on less evidence
+    share: float = 0.003  # weight returned to the prior in each span
+    switching: float = 0.1  # λ; raising it favours learners that change little
+    radius: float = 3.0  # bound on M, against the size of the disturbance's effect
+    abstain: float = 1.0  # the prior weight of M = 0, against 1 for each learner
+    look_ahead: bool = True  # whether Hedge counts the cost still to come
+    estimate_delay: bool = True
     supervised: bool = True
 
 
 DEFAULT = Tuning()
-ADER = replace(DEFAULT, forecasters=(), switching=0.0, steps=tuple(2.0**k for k in range(-12, -3)))
-OGD = replace(ADER, steps=(2.0**-8,))
+# The same controller with the paper's learners alone.
+ADER = replace(DEFAULT, forecasters=(), switching=0.0, steps=tuple(2.0**k for k in range(-10, -1)))
+OGD = replace(ADER, steps=(2.0**-6,), abstain=1e-300, rate=0.0)

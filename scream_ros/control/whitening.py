@@ -1,4 +1,4 @@
-"""Gradient learners that measure steps and sizes against the disturbance itself."""
+"""Steps and sizes of M, measured against the disturbance itself."""
 
 import numpy as np
 
@@ -6,32 +6,36 @@ from scream_ros.arrays import Array
 from scream_ros.control.forecast import TINY
 from scream_ros.stateful import Stateful
 
-MEMORY = 500
-RIDGE = 0.01
-REFRESH = 8
+RIDGE = 0.01  # of C's mean eigenvalue
+REFRESH = 16  # epochs
 
 
 class Whitening(Stateful):
-    """The metric ‖Σ^½ M C^½‖_F, where C is the recent covariance of φ."""
+    """The norm ‖Σ^½ M C^½‖_F, where C is the covariance of φ over about `memory` steps.
+
+    Its square is the mean of vᵀΣv, so it is in units of cost whatever the plant's are.
+    """
 
     state = ("C", "_inverse", "_inverted", "_age", "_peak")
 
-    def __init__(self, Sigma: Array, size: int, steps: int) -> None:
+    def __init__(self, Sigma: Array, size: int, steps: int, memory: float) -> None:
         self.Sigma, self._unweigh = Sigma, np.linalg.inv(Sigma)
-        self._keep = (1 - 1 / MEMORY) ** steps
+        self.keep, self.weight = float(np.exp(-steps / memory)), 1 / memory
+        self._steps = steps
         self.C, self._inverse = np.zeros((2, size, size))
         self._inverted, self._age, self._peak = 0.0, 0, 0.0
 
-    def observe(self, history: Array) -> None:
-        self.C = self._keep * self.C + history.T.dot(history / MEMORY)
-        trace = self.C.trace()
+    def observe(self, moments: Array) -> None:
+        """Take an epoch's Σ φφᵀ."""
+        self.C = self.keep * self.C + self.weight * moments
+        trace = sum(self.C.diagonal().tolist())
         self._age += 1
-        if self._age >= REFRESH or trace > 2 * self._inverted:
+        if self._age >= REFRESH or trace > 2 * self._inverted:  # a stale inverse misleads
             ridge = (RIDGE * trace / len(self.C) + TINY) * np.eye(len(self.C))
             self._inverse = np.linalg.inv(self.C + ridge)
-            self._inverted, self._age = float(trace), 0
-        leverage = (history.dot(self._inverse) * history).sum(axis=1).max()
-        self._peak = max(float(leverage), self._keep * self._peak, 1.0)
+            self._inverted, self._age = trace, 0
+        leverage = float(np.vdot(moments, self._inverse)) / self._steps
+        self._peak = max(leverage, self.keep**6 * self._peak, 1.0)
 
     def direction(self, gradients: Array) -> Array:
         """Return Σ⁻¹ g C⁻¹ over the recent peak of φᵀC⁻¹φ, for each flattened gradient."""
@@ -40,6 +44,8 @@ class Whitening(Stateful):
         return blocks.reshape(gradients.shape)
 
     def norms(self, policies: Array) -> Array:
-        M = policies.reshape(len(policies), -1, len(self.C))
-        squares = ((self.Sigma @ M) * M.dot(self.C)).sum(axis=(1, 2))
-        return np.sqrt(np.abs(squares))
+        """Return the norm of each flattened M."""
+        count, size = len(policies), len(self.C)
+        covaried = policies.reshape(-1, size).dot(self.C).reshape(count, -1, size)
+        weighed = (self.Sigma @ covaried).reshape(count, -1)
+        return np.sqrt(np.abs(np.einsum("ij,ij->i", weighed, policies)))

@@ -1,0 +1,83 @@
+"""The bounds that the learned term passes through on every step."""
+
+import numpy as np
+
+from scream_ros.arrays import Array
+from scream_ros.control.limits import Limits
+from scream_ros.stateful import Stateful
+
+SIZE = 3  # vᵀΣv is at most this many allowances
+ROOM = 0.8  # and no input's v is above this share of its limit
+SLEW = 9  # a change in v, squared, is at most this many times the recent mean
+SLEW_FLOOR = 0.135  # plus this share of the allowance in each span
+SLEW_MEMORY = 3.7  # spans
+RAMP = 2  # spans to fade in
+
+
+class Authority(Stateful):
+    """Bounds the size and the slew of v, and fades it out and in without a jolt.
+
+    Attributes:
+        allowance: The cost of a step under plain feedback, as far as it is known. The best v
+            has a mean vᵀΣv below that, whatever the disturbance.
+        ceiling: The share of v that the supervisor trusts.
+        fade: Rises from 0 to 1 after a start or a release, once `hold` steps have passed.
+    """
+
+    state = ("allowance", "ceiling", "fade", "hold", "_last", "_residue", "_releasing", "_slew")
+
+    def __init__(self, Sigma: Array, limits: Limits, span: float) -> None:
+        self.Sigma, self.span = Sigma, span
+        room = ROOM * (limits.upper - limits.lower) / 2
+        self._largest = float((room**2 / np.diag(np.linalg.inv(Sigma))).min())
+        self.allowance, self.ceiling, self.hold, self._slew = 0.0, 1.0, 0.0, 0.0
+        self._residue: Array = np.zeros(len(Sigma))
+        self.restart()
+
+    @property
+    def share(self) -> float:
+        """How much of the learned term is in effect, from 0 to 1."""
+        return min(1.0, self.fade + self._releasing) * self.ceiling
+
+    def admit(self, v: Array) -> Array:
+        """Return what may be played of the learners' v."""
+        size, bound = float(v.dot(self.Sigma).dot(v)), min(SIZE * self.allowance, self._largest)
+        share = self.fade * self.ceiling
+        if size > bound:
+            share *= (bound / size) ** 0.5
+        if share < 1:
+            v = share * v
+        if self._releasing:
+            v = v + self._releasing * self._residue
+        change = v - self._last
+        size = float(change.dot(self.Sigma).dot(change))
+        bound = SLEW * self._slew + SLEW_FLOOR / self.span * self.allowance
+        if size > bound and self._releasing < 0.5:
+            v, size = self._last + change * (bound / size) ** 0.5, bound
+        self._slew += (size - self._slew) / (SLEW_MEMORY * self.span)
+        self._last = v
+        return v
+
+    def advance(self) -> None:
+        """Let one step pass."""
+        if self._releasing:
+            decayed = self._releasing * (1 - 1 / self.span)
+            self._releasing = decayed if decayed > 1e-4 else 0.0
+        if self.hold > 0:
+            self.hold -= 1
+        elif self.fade < 1:
+            self.fade = min(1.0, self.fade + 1 / (RAMP * self.span))
+
+    def release(self, hold: float) -> None:
+        """Let v die away from its last value, and keep it out for `hold` spans.
+
+        The state has moved to where the feedback balances v, so dropping v would be a kick.
+        """
+        if self.fade:
+            self._residue, self._releasing, self.fade = self._last, 1.0, 0.0
+        self.hold = max(self.hold, hold * self.span)
+
+    def restart(self) -> None:
+        """Start again from no learned term at all."""
+        self.fade, self._releasing = 0.0, 0.0
+        self._last: Array = np.zeros(len(self.Sigma))

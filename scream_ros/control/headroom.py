@@ -1,0 +1,44 @@
+"""Leaving the actuator to the feedback when it runs short."""
+
+import numpy as np
+
+from scream_ros.arrays import Array
+from scream_ros.control.authority import Authority
+from scream_ros.control.limits import Limits
+from scream_ros.stateful import Stateful
+
+NEAR = 0.9  # of a limit
+MISSED = 0.25  # of the allowance: a command that is this far off was not delivered
+CUT = 0.3  # of the share, at each alarm
+HOLD = 2  # spans
+RECOVERY = 200  # spans
+
+
+class Headroom(Stateful):
+    """Releases the learned term when the actuator nears a limit or does not deliver.
+
+    `share` is how much of the term may return afterwards.
+    """
+
+    state = ("share",)
+
+    def __init__(self, limits: Limits) -> None:
+        half = (limits.upper - limits.lower) / 2
+        margin = np.where(np.isfinite(half), (1 - NEAR) * half, 0.0)
+        self._clear = np.column_stack([limits.lower + margin, limits.upper - margin]).tolist()
+        self.share = 1.0
+
+    def check(self, authority: Authority, wanted: Array, applied: Array | None) -> None:
+        """Look at one step's command, and at what was applied if that may have differed."""
+        strained = False
+        for u, (lowest, highest) in zip(wanted.tolist(), self._clear):
+            strained = strained or not lowest <= u <= highest
+        if applied is not None and not strained:
+            missing = wanted - applied
+            strained = missing.dot(authority.Sigma).dot(missing) > MISSED * authority.allowance
+        if strained:
+            self.share *= 1 - CUT * authority.fade
+            authority.release(HOLD)
+
+    def recover(self, spans: float) -> None:
+        self.share = min(1.0, self.share + spans / RECOVERY)

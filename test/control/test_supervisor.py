@@ -1,0 +1,110 @@
+"""Scream.Control on robots that differ from its model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from scream_ros import ScreamControl
+from scream_ros.bench.cases import FAMILIES, draw
+from scream_ros.bench.plants import arm, cartpole
+from scream_ros.bench.robustness import share
+from scream_ros.control.controller import Controller
+from scream_ros.control.tuning import DEFAULT
+from scream_ros.simulation.file import load_scenario
+from scream_ros.simulation.loop import simulate
+from scream_ros.simulation.rig import Hardware, Rig
+from scream_ros.simulation.scenario import Force, Scenario
+from scream_ros.simulation.signals import Kick, Noise, Tones
+
+NOISE = FAMILIES["cart-pole"].noise
+TONE_BOB = load_scenario("tone-bob")
+
+
+def compare(problem, scenario, hardware, steps=3000, tuning=DEFAULT, **options):
+    """Return Scream.Control's cost over LQR's, and the controller."""
+    plant, costs = problem.plant, []
+    settings = (plant.system, problem.Q, problem.R)
+    ours = ScreamControl(*settings, tuning=tuning, **{**problem.options, **options})
+    for controller in (ours, Controller(*settings, **{**problem.options, **options})):
+        plant.reset(0.0)
+        run = simulate(Rig(plant, hardware), controller, scenario.sample(plant, steps), 1e3)
+        costs.append(np.inf if run.fell else run.cost(problem.Q, problem.R).sum())
+    return costs[0] / costs[1], ours
+
+
+@pytest.mark.parametrize("noise", [0.0, NOISE], ids=["clean", "noisy"])
+@pytest.mark.parametrize("delay", [0, 1, 2, 3])
+def test_an_undeclared_delay_is_found_and_compensated(delay, noise):
+    ratio, ours = compare(cartpole(), TONE_BOB, Hardware(delay=0.01 * delay, noise=noise))
+    assert ours.status().delay == pytest.approx(delay, abs=0.5)
+    assert ratio < 0.35
+
+
+def test_a_snapshot_carries_the_estimated_delay():
+    _, ours = compare(cartpole(), TONE_BOB, Hardware(delay=0.02), steps=500)
+    problem = cartpole()
+    twin = ScreamControl(problem.plant.system, problem.Q, problem.R, u_max=40)
+    twin.restore(ours.snapshot())
+    assert twin.status().delay == ours.status().delay > 1
+    for x in np.random.default_rng(0).normal(0, 1e-3, (200, 4)):
+        assert twin.step(x) == ours.step(x)
+
+
+def test_a_joint_held_by_friction_is_left_alone():
+    scenario, hardware = Scenario([Force(Tones(1.0, [0.7]), "tip")]), Hardware(friction=1.5)
+    scenario = replace(scenario, forces=[*scenario.forces, Force(Tones(3.0, [0.3]), "tip", 0, 1)])
+    unsupervised, _ = compare(arm(), scenario, hardware, tuning=replace(DEFAULT, supervised=False))
+    ratio, ours = compare(arm(), scenario, hardware)
+    assert ratio < 1.05 < unsupervised
+    assert "friction" in ours.status().reason
+
+
+@pytest.mark.parametrize("u_max", [5, 8])
+def test_feedback_keeps_its_headroom(u_max):
+    ratio, _ = compare(cartpole(), TONE_BOB, Hardware(noise=NOISE, delay=0.01), u_max=u_max)
+    assert ratio < 1
+
+
+def test_a_kick_after_a_spell_of_sensor_noise_is_left_to_the_feedback():
+    scenario = Scenario([Force(Kick(2.0), "cart", start=40), Force(Noise(0.1), "cart")])
+    assert compare(cartpole(), scenario, Hardware(noise=NOISE), steps=4500)[0] < 1.05
+
+
+def test_it_gives_way_while_the_actuator_does_not_deliver_and_then_returns():
+    problem = arm()
+    plant, controller = problem.plant, ScreamControl(problem.plant.system, problem.Q, problem.R)
+    fades, reasons = [], []
+    for t in range(2500):
+        u = controller.act(plant.x) * (0.5 if 1000 <= t < 1100 else 1)
+        controller.learn(applied=u)
+        plant.advance(u, np.array([0.0, 3 * np.sin(0.05 * t)]))
+        fades.append(controller.status().fade)
+        reasons.append(controller.status().reason)
+    assert fades[999] > 0.9 and fades[1099] == 0 and fades[-1] > 0.8
+    assert "does not deliver" in reasons[1099]
+
+
+def test_learning_that_does_harm_is_benched_and_says_so():
+    """The policy learned for a tone is frozen and turned around."""
+    problem = cartpole()
+    plant, controller = problem.plant, ScreamControl(problem.plant.system, problem.Q, problem.R)
+    simulate(
+        Rig(plant), controller, Scenario([Force(Tones(0.3, [0.4]), "bob")]).sample(plant, 1000)
+    )
+    controller.frozen = True
+    controller.learners.ensemble.decision *= -1
+    forces, costs = Scenario([Force(Tones(0.3, [0.4]), "bob")]).sample(plant, 12_000), []
+    for each in (controller, Controller(plant.system, problem.Q, problem.R)):
+        plant.reset(0.0)
+        each.gap()
+        costs.append(simulate(Rig(plant), each, forces).cost(problem.Q, problem.R).sum())
+    assert costs[0] < 1.15 * costs[1]
+    assert controller.status().fade < 0.01
+    assert "cost more than it saved" in controller.status().reason
+
+
+@pytest.mark.parametrize("number", range(12))
+def test_drawn_robots_are_held_wherever_lqr_holds_them(number):
+    case = draw(number, duration=30)
+    assert not np.isinf(share(replace(case, steps=min(case.steps, 3000))))
