@@ -8,6 +8,7 @@ from scream_ros.stateful import Stateful
 
 SIZE = 3  # vᵀΣv is at most this many allowances
 ROOM = 0.8  # and no input's v is above this share of its limit
+RATE_ROOM = 0.4  # or of its rate limit
 SLEW = 9  # a change in v, squared, is at most this many times the recent mean
 SLEW_FLOOR = 0.135  # plus this share of the allowance in each span
 SLEW_MEMORY = 3.7  # spans
@@ -28,8 +29,9 @@ class Authority(Stateful):
 
     def __init__(self, Sigma: Array, limits: Limits, span: float) -> None:
         self.Sigma, self.span = Sigma, span
-        room = ROOM * (limits.upper - limits.lower) / 2
-        self._largest = float((room**2 / np.diag(np.linalg.inv(Sigma))).min())
+        reach = np.diag(np.linalg.inv(Sigma))  # the largest v_j², where vᵀΣv = 1
+        self._largest = float(((ROOM * (limits.upper - limits.lower) / 2) ** 2 / reach).min())
+        self._fastest = float(((RATE_ROOM * limits.change) ** 2 / reach).min())
         self.allowance, self.ceiling, self.hold, self._slew = 0.0, 1.0, 0.0, 0.0
         self._residue: Array = np.zeros(len(Sigma))
         self.restart()
@@ -52,7 +54,8 @@ class Authority(Stateful):
         change = v - self._last
         size = float(change.dot(self.Sigma).dot(change))
         bound = SLEW * self._slew + SLEW_FLOOR / self.span * self.allowance
-        if size > bound and self._releasing < 0.5:
+        bound = min(bound, self._fastest) if self._releasing < 0.5 else self._fastest
+        if size > bound:
             v, size = self._last + change * (bound / size) ** 0.5, bound
         self._slew += (size - self._slew) / (SLEW_MEMORY * self.span)
         self._last = v

@@ -1,5 +1,7 @@
 """The lowest cost that any controller could reach, knowing every disturbance in advance."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -32,6 +34,6 @@ def clairvoyant(
 def response(A: Array, pushes: Array, x0: Array) -> Array:
     """Return x_0 … x_T of x' = A x + push."""
     x = np.vstack([x0, pushes])
-    for previous, following in zip(x, x[1:], strict=False):
+    for previous, following in pairwise(x):
         following += A.dot(previous)
     return x

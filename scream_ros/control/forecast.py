@@ -13,7 +13,7 @@ from scream_ros.stateful import Stateful
 
 TINY = 1e-120
 FADING = 12  # in each span, where the data say nothing else
-CAUTION = 0.4  # of the fit's recent squared error is added to the ridge
+CAUTION = 0.5  # of the fit's recent squared error is added to the ridge
 SURPRISE = 1.5  # times the recent error
 
 

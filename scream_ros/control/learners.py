@@ -20,7 +20,7 @@ from scream_ros.stateful import Stateful
 
 MEMORY = 18  # spans, of the covariance and of the disturbance's size
 LEVEL = 7  # spans, of the mean cost that Hedge's losses are measured in
-VERDICT = 3  # one epoch lowers a learner's log-weight by at most this much
+RISE, FALL = 0.8, 4  # the most that one epoch moves a log-weight: trust is slower won than lost
 
 
 class Learners(Stateful):
@@ -47,7 +47,7 @@ class Learners(Stateful):
         count = 1 + len(tuning.steps) + len(tuning.forecasters)
         prior = np.array([tuning.abstain, *np.ones(count - 1)])
         hedge = Hedge(prior, tuning.rate * self._spans, tuning.share * self._spans)
-        self._harshest = VERDICT / max(hedge.rate, TINY)
+        self._kindest, self._harshest = np.array([-RISE, FALL]) / max(hedge.rate, TINY)
         self.ensemble = Ensemble(np.zeros((count, m * p)), hedge, tuning.switching)
         self._weights = block_diag(feedback.cost.Q, feedback.cost.R)
         self._starts = np.zeros((count, self.rollout.size))
@@ -90,8 +90,9 @@ class Learners(Stateful):
         if self.tuning.look_ahead and last < count:
             losses = losses + self._still_to_come(phi, last)
         moved = np.minimum(norms[count:] * (len(log) / self._level) ** 0.5, 1e3)
-        regrets = (losses - min(losses.tolist())) / self._level
-        self.ensemble.update(np.minimum(regrets, self._harshest), following, moved)
+        regrets = (losses - self.ensemble.hedge.weights.dot(losses)) / self._level
+        regrets = np.minimum(np.maximum(regrets, self._kindest), self._harshest)
+        self.ensemble.update(regrets, following, moved)
 
     def expected(self, phi: Array) -> Array:
         """Return the forecast of the next w, to stand in for one that cannot be recovered."""

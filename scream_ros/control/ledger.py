@@ -4,7 +4,7 @@ from scream_ros.stateful import Stateful
 
 TINY = 1e-200
 MEMORY = 20
-CREDIT, DEBT = 15, 5  # the balance stays between these many spans of plain cost
+CREDIT, DEBT = 30, 5  # the balance stays between these many spans of plain cost
 MODEST = 1.6  # a claimed ratio of plain to measured cost below this is checked against the past
 REST, BACKOFF, MOST_STRIKES = 8, 3, 4  # benched for REST · BACKOFF^strikes
 FORGIVEN, FORGIVEN_IN_PROFIT = 200, 20  # for one strike

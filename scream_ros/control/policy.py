@@ -10,6 +10,7 @@ from scream_ros.stateful import Stateful
 
 MAX_CHANNELS = 16
 MAX_DOUBLINGS = 13
+SHORTEST = 27  # steps: on a shorter span the slow taps would be little more than plain ones
 OUTLIER = 16  # times the recent peak of the disturbance's power
 
 
@@ -60,7 +61,7 @@ class Taps:
         steps = round(tuning.epoch / feedback.system.dt)
         self.steps = int(np.clip(steps, 3, np.clip(bulk / 3, 8, 16)))
         self.span = max(bulk, 3 * self.steps, 12)
-        slow = np.exp(-1 / (self.span * np.array(tuning.slow_taps)))
+        slow = np.exp(-1 / (max(self.span, SHORTEST) * np.array(tuning.slow_taps)))
         F, g = filter_bank(np.concatenate([np.zeros(tuning.plain_taps), slow]))
         self.shift = np.kron(F, np.eye(self.channels))
         self.inject = np.kron(g[:, None], np.eye(self.channels))
@@ -73,24 +74,24 @@ class History(Stateful):
     A kick is left to the feedback: a disturbance far above the recent ones is cut down to size.
     """
 
-    state = ("phi", "log", "filled", "_power")
+    state = ("phi", "log", "filled", "power")
 
     def __init__(self, taps: Taps) -> None:
         n = taps.L.shape[1]
         self.taps = taps
         self.phi: Array = np.zeros(taps.size)
         self.log = np.zeros((taps.steps, taps.size + taps.channels + n))
-        self.filled, self._power = 0, 0.0
+        self.filled, self.power = 0, 0.0
         self._advance = np.hstack([taps.shift, taps.inject, np.zeros((taps.size, n))])
         self._keep = 1 - 0.1 / taps.span
 
     def push(self, w: Array) -> None:
         c = self.taps.L.dot(w)
-        power, bound = float(c.dot(c)), OUTLIER * self._power
+        power, bound = float(c.dot(c)), OUTLIER * self.power
         if power > bound > 0:
             shrink = (bound / power) ** 0.5
             w, c, power = w * shrink, c * shrink, bound
-        self._power = max(power, self._keep * self._power)
+        self.power = max(power, self._keep * self.power)
         self.phi = self._advance.dot(np.concatenate((self.phi, c, w), out=self.log[self.filled]))
         self.filled += 1
 
@@ -102,4 +103,4 @@ class History(Stateful):
         return bool(self.phi.dot(self.phi) < 1e-100)
 
     def restart(self) -> None:
-        self.phi, self.filled, self._power = np.zeros(self.taps.size), 0, 0.0
+        self.phi, self.filled, self.power = np.zeros(self.taps.size), 0, 0.0

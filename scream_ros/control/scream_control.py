@@ -117,6 +117,8 @@ class ScreamControl(Controller):
         costs = [self._costs.get(i, self.cost) for i in range(len(steps))] if self._costs else None
         history.filled, self._costs = 0, {}
         if history.silent():  # nothing to learn from, and decay would end in denormal numbers
+            if history.power:  # what the supervisor knew of the disturbance is over too
+                self.supervisor = Supervisor(self.learners.rollout, self.limits, self.taps.span)
             self._rest()
             return
         if self.tuning.supervised:

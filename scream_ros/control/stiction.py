@@ -38,10 +38,12 @@ class Stiction(Stateful):
         """The share of the learned term that is safe to use."""
         return min(max((INTOLERABLE - self.share) / (INTOLERABLE - TOLERATED), 0.0), 1.0)
 
-    def update(self, states: Array, weight: float) -> None:
+    def update(self, states: Array, weight: float, cancelled: bool) -> None:
         """Take an epoch's measured states and the model's response to v, stacked.
 
         `weight` is how much v mattered, from 0 to 1: a negligible push proves nothing.
+        `cancelled` says that the measured cost is far below v's own, which leaves a free
+        joint standing still too.
         """
         start, self._filled = self._filled, self._filled + states.shape[1]
         self._states[:, start : self._filled] = states
@@ -50,10 +52,11 @@ class Stiction(Stateful):
         measured, self._filled = self._states[0], 0
         moved, meant = (self._states.max(axis=1) - self._states.min(axis=1)).tolist()
         travelled = np.abs(measured[1:] - measured[:-1]).sum(axis=0).tolist()
-        held = any(
+        held = not cancelled and any(
             size < push * (HELD_IF_NOISE if size * len(measured) <= JITTER * travel else HELD)
             for size, push, travel in zip(moved, meant, travelled)
         )
         self.moving = all(size >= FREE * push for size, push in zip(moved, meant))
         self._seen = min(self._seen + weight, MEMORY)
-        self.share += (weight * held - max(weight, 0.05) * self.share) / (self._seen + 3)
+        change = (weight * held - max(weight, 0.05) * self.share) / (self._seen + 3)
+        self.share = min(self.share + change, 1.5 * INTOLERABLE)

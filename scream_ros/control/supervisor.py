@@ -84,7 +84,7 @@ class Supervisor(Stateful):
         recent, last = self._recent.tolist(), rows[:2, -1, :n]
         to_go = last.dot(feedback.P[:n, :n]).dot(last.T).diagonal().tolist()
         weight = min(1.0, recent[1] / (NEGLIGIBLE * recent[0] + TINY))
-        self.stiction.update(rows[:2, :, :n], weight)
+        self.stiction.update(rows[:2, :, :n], weight, cancelled=recent[0] < 0.3 * recent[1])
         self._allow(recent, plain, _unexplained(*to_go) / self.span, steady)
         if costs is not None:  # the saving is by the given costs, in units of the design cost
             spent, spared = score(rows[::2], costs, n).tolist()
@@ -113,7 +113,7 @@ class Supervisor(Stateful):
     def _judge(self, measured: float, own: float, plain: float, idle: bool) -> None:
         authority, ledger = self.authority, self.ledger
         demanded = (DEMANDED + 4 * self.stiction.share) * own
-        if ledger.book(self.tick, measured, plain, demanded, idle, authority.allowance):
+        if ledger.book(self.tick, measured, plain, demanded, idle, self._peak):
             authority.release(REST)
         if authority.hold <= 0:
             self.headroom.recover(self.tick)

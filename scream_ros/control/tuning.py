@@ -17,7 +17,7 @@ class Tuning:
     """None of these depends on the plant's units. Times are in spans: see `Taps`."""
 
     plain_taps: int = 2  # the last disturbances themselves
-    slow_taps: tuple[float, ...] = (0.05, 0.1, 0.2, 0.4, 0.4)  # filters' memories, against noise
+    slow_taps: tuple[float, ...] = (0.07, 0.15, 0.2, 0.4, 0.4)  # filters' memories, against noise
     epoch: float = 0.08  # seconds between updates; raising it saves time, and reacts later
     steps: tuple[float, ...] = (2.0**-9, 2.0**-7)  # one gradient learner for each
     forecasters: tuple[Forecast, ...] = (
@@ -26,7 +26,7 @@ class Tuning:
         Forecast(240.0, 1e-4, 5),
     )
     rate: float = 0.6  # Hedge's, for each span; raising it changes learner sooner, on less evidence
-    share: float = 0.003  # weight returned to the prior in each span
+    share: float = 0.006  # weight returned to the prior in each span
     switching: float = 0.1  # λ; raising it favours learners that change little
     radius: float = 3.0  # bound on M, against the size of the disturbance's effect
     abstain: float = 1.0  # the prior weight of M = 0, against 1 for each learner

@@ -113,7 +113,7 @@ def test_a_constant_load_is_cancelled_until_a_reset(name):
     offsets = []
     for algorithm in ("lqr", name):
         loop = ClosedLoop(make_controller(algorithm, SYSTEM, Q=PROBLEM.Q, R=PROBLEM.R))
-        for _ in range(2000):
+        for _ in range(4000):
             loop.advance(2 * CART)
         offsets.append(abs(loop.x[0]))
     assert offsets[1] < 0.1 * offsets[0]

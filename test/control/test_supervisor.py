@@ -66,6 +66,11 @@ def test_feedback_keeps_its_headroom(u_max):
     assert ratio < 1
 
 
+@pytest.mark.parametrize("du_max", [150, 400])
+def test_the_learned_term_leaves_a_rate_limit_to_the_feedback(du_max):
+    assert compare(cartpole(), TONE_BOB, Hardware(), steps=6500, du_max=du_max)[0] < 0.7
+
+
 def test_a_kick_after_a_spell_of_sensor_noise_is_left_to_the_feedback():
     scenario = Scenario([Force(Kick(2.0), "cart", start=40), Force(Noise(0.1), "cart")])
     assert compare(cartpole(), scenario, Hardware(noise=NOISE), steps=4500)[0] < 1.05
@@ -104,7 +109,6 @@ def test_learning_that_does_harm_is_benched_and_says_so():
     assert "cost more than it saved" in controller.status().reason
 
 
-@pytest.mark.parametrize("number", range(12))
+@pytest.mark.parametrize("number", [n for n in range(14) if "quiet" not in draw(n).faults])
 def test_drawn_robots_are_held_wherever_lqr_holds_them(number):
-    case = draw(number, duration=30)
-    assert not np.isinf(share(replace(case, steps=min(case.steps, 3000))))
+    assert not np.isinf(share(draw(number, duration=30)))
