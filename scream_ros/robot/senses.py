@@ -34,22 +34,23 @@ class Senses(Stateful):
         self.effort: Array | None = None
         self.periods = RESTART
         self.lapsed = False  # the observer has missed samples that the sampler has not
-        self._centred = not (robot.x0.any() or robot.wrap.size)
+        self._centres = [(i, centre) for i, centre in enumerate(robot.x0.tolist()) if centre]
         self._angles = robot.wrap.tolist()
         bounds = zip(range(robot.states), robot.safety.low.tolist(), robot.safety.high.tolist())
         self._bounds = [bound for bound in bounds if bound[1:] != (-math.inf, math.inf)]
 
     def read(self, row: Sequence[float]) -> None:
         robot, layout = self.robot, self.layout
-        y = np.array(row[layout.state])
-        if not self._centred:
-            y = robot.deviation(y)
+        y = list(row[layout.state])  # robot.deviation, in floats: the command is waiting
+        for index, centre in self._centres:
+            y[index] -= centre
         self.periods = RESTART if self.lapsed else int(row[0])
         self.lapsed = False
         for angle in self._angles:
+            y[angle] = math.remainder(y[angle], math.tau)
             if abs(y[angle] - self.x[angle]) > math.pi:  # no linear model goes round the back
                 self.periods = RESTART
-        self.x = self.observer.estimate(y, self.periods)
+        self.x = self.observer.estimate(np.array(y), self.periods)
         if robot.setpoint:
             wanted = robot.deviation(np.array(row[layout.setpoint]))
             wanted[np.isnan(wanted)] = 0.0

@@ -1,4 +1,5 @@
 import math
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,14 @@ def test_resuming_keeps_the_rate_limit_from_the_safe_command():
         pilot.step([1, 0, 0.1, 0, 0])
     pilot.apply("resume", [-5.0])
     assert pilot.step([0, 0, 0.1, 0, 0]) == pytest.approx(-4)
+
+
+def test_a_running_pilot_does_not_grow():
+    pilot, sizes = Pilot(cart_pole()), []
+    for _ in range(2):
+        fly(pilot, 1500, positions)
+        sizes.append(len(pickle.dumps(pilot)))
+    assert sizes[1] - sizes[0] < 1000
 
 
 def test_the_envelope_names_the_state():
