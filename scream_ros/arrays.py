@@ -50,3 +50,11 @@ def vector(name: str, value: ArrayLike, size: int, infinite: bool = False) -> Ar
 
 def _describe(array: Array) -> str:
     return " x ".join(map(str, array.shape)) if array.ndim > 1 else f"a list of {array.size}"
+
+
+def paired(a: Array, b: Array) -> Array:
+    """Return the inner product of each entry of the stack `a` with the same entry of `b`.
+
+    For a few short entries this is several times quicker than einsum.
+    """
+    return a.reshape(len(a), -1).dot(b.reshape(len(b), -1).T).diagonal()

@@ -1,5 +1,7 @@
 """The bounds that the learned term passes through on every step."""
 
+import math
+
 import numpy as np
 
 from scream_ros.arrays import Array
@@ -28,22 +30,29 @@ class Authority(Stateful):
     state = ("allowance", "ceiling", "fade", "hold", "_last", "_residue", "_releasing", "_slew")
 
     def __init__(self, Sigma: Array, limits: Limits, span: float) -> None:
-        self.Sigma, self.span = Sigma, span
+        self.span = span
+        self._root = np.linalg.cholesky(Sigma).T.copy()
         reach = np.diag(np.linalg.inv(Sigma))  # the largest v_j², where vᵀΣv = 1
         self._largest = float(((ROOM * (limits.upper - limits.lower) / 2) ** 2 / reach).min())
         self._fastest = float(((RATE_ROOM * limits.change) ** 2 / reach).min())
         self.allowance, self.ceiling, self.hold, self._slew = 0.0, 1.0, 0.0, 0.0
-        self._residue: Array = np.zeros(len(Sigma))
-        self.restart()
+        self.fade = self._releasing = 0.0
+        self._last: Array = np.zeros(len(Sigma))
+        self._residue = self._last
 
     @property
     def share(self) -> float:
         """How much of the learned term is in effect, from 0 to 1."""
         return min(1.0, self.fade + self._releasing) * self.ceiling
 
+    def cost(self, v: Array) -> float:
+        """Return vᵀΣv."""
+        size = math.hypot(*self._root.dot(v).tolist())
+        return size * size
+
     def admit(self, v: Array) -> Array:
         """Return what may be played of the learners' v."""
-        size, bound = float(v.dot(self.Sigma).dot(v)), min(SIZE * self.allowance, self._largest)
+        size, bound = self.cost(v), min(SIZE * self.allowance, self._largest)
         share = self.fade * self.ceiling
         if size > bound:
             share *= (bound / size) ** 0.5
@@ -52,7 +61,7 @@ class Authority(Stateful):
         if self._releasing:
             v = v + self._releasing * self._residue
         change = v - self._last
-        size = float(change.dot(self.Sigma).dot(change))
+        size = self.cost(change)
         bound = SLEW * self._slew + SLEW_FLOOR / self.span * self.allowance
         bound = min(bound, self._fastest) if self._releasing < 0.5 else self._fastest
         if size > bound:
@@ -83,4 +92,4 @@ class Authority(Stateful):
     def restart(self) -> None:
         """Start again from no learned term at all."""
         self.fade, self._releasing = 0.0, 0.0
-        self._last: Array = np.zeros(len(self.Sigma))
+        self._last = np.zeros(len(self._root))

@@ -1,5 +1,6 @@
 """What every controller shares: feedback, limits, and recovery of the disturbance."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -71,11 +72,12 @@ class Controller(Stateful):
         self._from_setpoint = self.K + self._holding
         self._from_state = -self.feedback.gain[:, :n]
         self._from_queue = -self.feedback.gain[:, n:]
-        self._acting = self.feedback.acting(self.feedback.queued + SPARE + 1)
+        commands = self.feedback.queued + SPARE + 1
+        self._predict = np.hstack([system.A, self.feedback.acting(commands)])
         self.frozen, self._authority = False, 1.0
         self._x, self._setpoint, self._expected, self._w = np.zeros((4, n))
         self._v, self._wanted, self._u, self._applied = np.zeros((4, m))
-        self._sent = np.zeros(self._acting.shape[1])  # the last commands, newest first
+        self._sent = np.zeros(m * commands)  # the last commands, newest first
         self._follows = self._pending = self._recovered = False
         self._origin = np.zeros(n)
 
@@ -145,8 +147,8 @@ class Controller(Stateful):
             return
         m = self.system.inputs
         u = self._u if applied is None else _checked("applied", applied, m)
-        self._sent = np.concatenate((u, self._sent[:-m]))
-        self._expected = self.system.A.dot(self._x) + self._acting.dot(self._sent)
+        known = np.concatenate((self._x, u, self._sent[:-m]))
+        self._sent, self._expected = known[self.system.states :], self._predict.dot(known)
         self._applied, self._follows, self._pending = u, True, False
         self._update(self.cost if cost is None else cost)
 
@@ -200,6 +202,6 @@ def _checked(name: str, value: ArrayLike, size: int) -> Array:
     array = np.array(value, dtype=float)
     if array.shape != (size,):
         array = vector(name, array.ravel(), size)
-    if not sum(map(abs, array.tolist())) < 1e50:  # larger values would overflow in the learners
+    if not math.hypot(*array.tolist()) < 1e50:  # larger values would overflow in the learners
         raise ScreamError(f"{name}: every entry must be finite and below 1e50")
     return array

@@ -27,7 +27,7 @@ class DelayEstimator(Stateful):
         fit: The least error of any delay and gain, over the error of the model in use.
     """
 
-    state = ("delay", "fit", "_log", "_filled", "_moments", "_candidate")
+    state = ("delay", "fit", "_log", "_filled", "_moments", "_batches", "_candidate")
 
     def __init__(self, feedback: Feedback, span: float) -> None:
         system, declared = feedback.system, feedback.delay
@@ -44,7 +44,7 @@ class DelayEstimator(Stateful):
         self._A, self._B = system.A.T @ self._project, system.B.T @ self._project
         self._lags = reach + ORDER + 1
         self._log = np.zeros((self._lags + 1 + BATCH, n + m))
-        self._filled = 0
+        self._filled = self._batches = 0
         rows = np.arange(self._lags - 1, self._lags - 1 + BATCH)[:, None]
         self._recent, self._earlier = rows - np.arange(ORDER + 1), rows - np.arange(self._lags)
         size = ORDER + 1 + self._lags
@@ -87,6 +87,9 @@ class DelayEstimator(Stateful):
             return
         # Each batch counts alike, so that one kick does not decide.
         self._moments = (1 - 1 / MEMORY) * self._moments + moments / power
+        self._batches += 1
+        if self._batches > MEMORY and self._batches % 4 and self._candidate == self.delay:
+            return  # a full memory changes slowly
         half = self._residuals.reshape(-1, size).dot(self._moments).reshape(self._residuals.shape)
         covariances = half @ self._residuals.swapaxes(1, 2) + 1e-9 * np.eye(ORDER + 1)
         errors = (np.linalg.cholesky(covariances)[:, -1, -1] ** 2).reshape(-1, len(GAINS))

@@ -65,7 +65,7 @@ class Feedback:
 
     def acting(self, commands: int) -> Array:
         """Return the map from the last commands, newest first, to their share of the next state."""
-        return np.kron(delay_taps(self.delay, commands), self.system.B)
+        return np.hstack([tap * self.system.B for tap in delay_taps(self.delay, commands)])
 
     def preview(self) -> Array:
         """Return −Σ⁻¹Bᵀ. Knowing the future, the best v is this times Σ_k (closedᵀ)^k P w_{t+k}."""
@@ -87,7 +87,8 @@ class Feedback:
         n, Q, R = self.system.states, self.cost.Q, self.cost.R
         x, u = self.equilibria()
         free_x, free_u = self._rest(np.eye(len(self.closed), n), np.zeros((len(u), n)))
-        return -np.linalg.solve(x.T @ Q @ x + u.T @ R @ u, x.T @ Q @ free_x + u.T @ R @ free_u)
+        curvature = x.T @ Q @ x + u.T @ R @ u
+        return np.asarray(-np.linalg.solve(curvature, x.T @ Q @ free_x + u.T @ R @ free_u))
 
     def _rest(self, push: Array, v: Array) -> tuple[Array, Array]:
         rest = np.linalg.solve(np.eye(len(self.closed)) - self.closed, push)

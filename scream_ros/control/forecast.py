@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from scream_ros.arrays import Array
+from scream_ros.arrays import Array, paired
 from scream_ros.control.feedback import Feedback
 from scream_ros.control.policy import Taps
 from scream_ros.control.tuning import Forecast
@@ -24,7 +24,7 @@ class Forecasters(Stateful):
         M = −Σ⁻¹Bᵀ S,    S = Σ_k (Ãᵀ)^k P L⁺ Θ Φ^k,    Φ = shift + inject · Θ.
 
     The ridge pulls Θ towards "c fades away", and harder while the fit predicts badly. Each is
-    solved about three times in its memory, and at once when it is surprised.
+    solved about once in its memory, and at once when it is surprised.
     """
 
     state = ("decisions", "fits", "sums", "moments", "_errors", "_epochs")
@@ -34,7 +34,7 @@ class Forecasters(Stateful):
         self.taps, self.settings = taps, settings
         epochs = np.array([each.memory for each in settings]) * taps.span / taps.steps
         self._keep = np.exp(-1 / epochs)[:, None, None]
-        self._periods = [int(np.clip(each / 1.5, 1, 16)) for each in epochs]
+        self._periods = [int(np.clip(each / 1.2, 1, 16)) for each in epochs]
         self._powers = [np.ascontiguousarray(feedback.closed.T)]
         for _ in range(taps.doublings - 1):
             self._powers.append(self._powers[-1].dot(self._powers[-1]))
@@ -50,8 +50,10 @@ class Forecasters(Stateful):
 
     def update(self, history: Array, following: Array, moments: Array) -> None:
         """Take an epoch's φ as rows, the c that followed each, and their Σ [φ; c] φᵀ."""
-        missed = self.fits.dot(history.T) - following.T
-        errors = np.einsum("ijk,ijk->i", missed, missed) / len(history)
+        if not self.settings:
+            return
+        missed = self.fits @ history.T - following.T
+        errors = paired(missed, missed) / len(history)
         surprised = (errors > SURPRISE * self._errors).tolist()
         self._errors += (errors - self._errors) * len(history) / self.taps.span
         self.moments *= self._keep

@@ -34,8 +34,7 @@ class Headroom(Stateful):
         for u, (lowest, highest) in zip(wanted.tolist(), self._clear):
             strained = strained or not lowest <= u <= highest
         if applied is not None and not strained:
-            missing = wanted - applied
-            strained = missing.dot(authority.Sigma).dot(missing) > MISSED * authority.allowance
+            strained = authority.cost(wanted - applied) > MISSED * authority.allowance
         if strained:
             self.share *= 1 - CUT * authority.fade
             authority.release(HOLD)

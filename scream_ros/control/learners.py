@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import block_diag
 
-from scream_ros.arrays import Array
+from scream_ros.arrays import Array, paired
 from scream_ros.control.costs import Cost
 from scream_ros.control.feedback import Feedback
 from scream_ros.control.forecast import TINY, Forecasters
@@ -64,8 +64,8 @@ class Learners(Stateful):
         history, decisions = log[:, :p], self.ensemble.decisions
         count, last = len(decisions), 1 + len(self._steps)
         outputs = self._roll(history, log[:, p + r :])
-        slope = outputs.dot(self._weights)
-        losses = np.einsum("ijk,ijk->i", slope[:count], outputs[:count])
+        slope = outputs @ self._weights
+        losses = paired(slope, outputs)[:count]
         self._free = self.whitening.keep * self._free + self.whitening.weight * float(losses[0])
         slope = 2 * slope[count:]
         if costs is not None:
@@ -145,8 +145,8 @@ class Learners(Stateful):
     def _still_to_come(self, phi: Array, first: int) -> Array:
         """Return the change in each copy's cost to go, under the forecasters' joint forecast."""
         trust = self.ensemble.hedge.weights[first:]
-        ahead = trust.dot(self.forecasters.sums.dot(phi)).dot(self.feedback.closed)
+        ahead = trust.dot(self.forecasters.sums @ phi).dot(self.feedback.closed)
         ahead *= 2 / (sum(trust.tolist()) + TINY)
-        values = np.einsum("ij,ij->i", self._starts.dot(self.feedback.P) + ahead, self._starts)
+        values = paired(self._starts.dot(self.feedback.P) + ahead, self._starts)
         change, self._values = values - self._values, values
         return change

@@ -6,6 +6,7 @@ TINY = 1e-200
 MEMORY = 20
 CREDIT, DEBT = 30, 5  # the balance stays between these many spans of plain cost
 MODEST = 1.6  # a claimed ratio of plain to measured cost below this is checked against the past
+EVIDENT = 2  # and one above this is believed
 REST, BACKOFF, MOST_STRIKES = 8, 3, 4  # benched for REST · BACKOFF^strikes
 FORGIVEN, FORGIVEN_IN_PROFIT = 200, 20  # for one strike
 
@@ -43,10 +44,12 @@ class Ledger(Stateful):
         if idle:
             self._watched = min(self._watched + spans, MEMORY)
             self._alone += (measured - self._alone) * spans / self._watched
+        elif self.plain > EVIDENT * self.measured:
+            self._alone = self.plain
         if self.benched > 0:
             self.benched -= spans
             return False
-        forgiven = FORGIVEN_IN_PROFIT if self.plain > 2 * self.measured else FORGIVEN
+        forgiven = FORGIVEN_IN_PROFIT if self.plain > EVIDENT * self.measured else FORGIVEN
         self.strikes = max(0.0, self.strikes - spans / forgiven)
         if not idle and self.below(MODEST):
             # A wrong model can invent a modest saving, by raising the plain cost as well.

@@ -38,7 +38,7 @@ class DisturbanceObserver(Controller):
             raise ScreamError(f"bandwidth: must be positive, got {bandwidth}")
         self._rate = -np.expm1(-bandwidth * system.dt)
         self._feedforward = gain * self.feedback.steady_feedforward()
-        self._forget()
+        self._estimate: Array = np.zeros(system.states)
 
     def _propose(self) -> Array:
         if self._recovered and not self.frozen:
@@ -46,7 +46,7 @@ class DisturbanceObserver(Controller):
         return self._feedforward.dot(self._estimate)
 
     def _forget(self) -> None:
-        self._estimate: Array = np.zeros(self.system.states)
+        self._estimate = np.zeros(self.system.states)
 
 
 class IntegralLQR(Controller):
@@ -81,7 +81,7 @@ class IntegralLQR(Controller):
         extended = LinearSystem(A, np.vstack([system.B, np.zeros((k, m))]), system.dt)
         gain = lqr(extended, block_diag(self.cost.Q, np.eye(k)), self.cost.R)[0]
         self._from_error, self._from_integral = self.K - gain[:, :n], -gain[:, n:]
-        self._forget()
+        self._integral: Array = np.zeros(k)
 
     def _propose(self) -> Array:
         error = self._x - self._setpoint
@@ -94,4 +94,4 @@ class IntegralLQR(Controller):
             self._integral = self._integral + change
 
     def _forget(self) -> None:
-        self._integral: Array = np.zeros(len(self._errors))
+        self._integral = np.zeros(len(self._errors))

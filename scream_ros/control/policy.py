@@ -1,5 +1,7 @@
 """The disturbance-action policy's input: v = M φ, where φ is a filtered history of w."""
 
+import math
+
 import numpy as np
 
 from scream_ros.arrays import Array
@@ -50,13 +52,13 @@ class Taps:
         L = (directions[:, kept] * np.sqrt(sizes[kept])).T * scale
         back = directions[:, kept] / np.sqrt(sizes[kept]) / scale[:, None]
         # cᵀ worth[j] c is the cost removed by seeing one c up to 2^(j+1) steps ahead.
-        value, powers = P[:, :n] @ back, np.arange(1, MAX_DOUBLINGS + 1)
+        value, powers = P[:, :n] @ back, range(1, MAX_DOUBLINGS + 1)
         push = -feedback.B @ feedback.preview()
         worth = [value.T @ power_sum(closed, push, closed.T, j) @ value for j in powers]
         order = np.linalg.eigh(worth[-1])[1][:, ::-1][:, :MAX_CHANNELS]
         self.L, self.back, self.channels = order.T @ L, back @ order, order.shape[1]
         shares = np.trace(worth, axis1=1, axis2=2) / max(np.trace(worth[-1]), 1e-300)
-        self.doublings = 1 + int(np.argmax(shares >= 1 - 1e-6))
+        self.doublings = 1 + int(np.argmax(shares >= 1 - 3e-5))
         bulk = 2 ** float(np.interp(0.75, shares, powers))
         steps = round(tuning.epoch / feedback.system.dt)
         self.steps = int(np.clip(steps, 3, np.clip(bulk / 3, 8, 16)))
@@ -87,7 +89,7 @@ class History(Stateful):
 
     def push(self, w: Array) -> None:
         c = self.taps.L.dot(w)
-        power, bound = float(c.dot(c)), OUTLIER * self.power
+        power, bound = math.hypot(*c.tolist()) ** 2, OUTLIER * self.power
         if power > bound > 0:
             shrink = (bound / power) ** 0.5
             w, c, power = w * shrink, c * shrink, bound

@@ -86,7 +86,7 @@ class ScreamControl(Controller):
             self.learners = self.learners.moved_to(Feedback(self.system, self.cost, self.K, delay))
             self.supervisor.restart(self.learners.rollout)
         feedback = self.learners.feedback
-        self._acting = feedback.acting(self._sent.size // m)
+        self._predict = np.hstack([self.system.A, feedback.acting(self._sent.size // m)])
         # What the prediction over this delay adds to the feedback for the declared one.
         self._correction = np.zeros((m, n + self._sent.size))
         self._correction[:, : len(self.feedback.closed)] += self.feedback.gain

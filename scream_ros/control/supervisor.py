@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import block_diag
 
-from scream_ros.arrays import Array
+from scream_ros.arrays import Array, paired
 from scream_ros.control.authority import Authority
 from scream_ros.control.costs import Cost
 from scream_ros.control.headroom import Headroom
@@ -78,11 +78,11 @@ class Supervisor(Stateful):
         path = rollout.path(self._response, v.ravel())
         response, self._response = path[: rollout.end].reshape(steps.shape), path[rollout.end :]
         rows = np.array([steps, response, steps - response])
-        measured, own, plain = (rows.dot(self._weights) * rows).sum(axis=(1, 2)).tolist()
+        measured, own, plain = paired(rows @ self._weights, rows).tolist()
         own = max(own, float(np.vdot(v.dot(feedback.Sigma), v)) / len(v))  # effort comes first
         self._recent += (np.array([measured, own, plain]) - self._recent) * self.tick
         recent, last = self._recent.tolist(), rows[:2, -1, :n]
-        to_go = last.dot(feedback.P[:n, :n]).dot(last.T).diagonal().tolist()
+        to_go = paired(last.dot(feedback.P[:n, :n]), last).tolist()
         weight = min(1.0, recent[1] / (NEGLIGIBLE * recent[0] + TINY))
         self.stiction.update(rows[:2, :, :n], weight, cancelled=recent[0] < 0.3 * recent[1])
         self._allow(recent, plain, _unexplained(*to_go) / self.span, steady)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scream_ros.arrays import Array
+from scream_ros.arrays import Array, paired
 from scream_ros.control.forecast import TINY
 from scream_ros.stateful import Stateful
 
@@ -32,20 +32,24 @@ class Whitening(Stateful):
         self._age += 1
         if self._age >= REFRESH or trace > 2 * self._inverted:  # a stale inverse misleads
             ridge = (RIDGE * trace / len(self.C) + TINY) * np.eye(len(self.C))
-            self._inverse = np.linalg.inv(self.C + ridge)
+            self._inverse = np.asarray(np.linalg.inv(self.C + ridge))
             self._inverted, self._age = trace, 0
         leverage = float(np.vdot(moments, self._inverse)) / self._steps
         self._peak = max(leverage, self.keep**6 * self._peak, 1.0)
 
     def direction(self, gradients: Array) -> Array:
         """Return Σ⁻¹ g C⁻¹ over the recent peak of φᵀC⁻¹φ, for each flattened gradient."""
-        blocks = gradients.reshape(-1, len(self.C)).dot(self._inverse)
-        blocks = (self._unweigh / self._peak) @ blocks.reshape(len(gradients), -1, len(self.C))
-        return blocks.reshape(gradients.shape)
+        return _between(self._unweigh / self._peak, gradients, self._inverse)
 
     def norms(self, policies: Array) -> Array:
         """Return the norm of each flattened M."""
-        count, size = len(policies), len(self.C)
-        covaried = policies.reshape(-1, size).dot(self.C).reshape(count, -1, size)
-        weighed = (self.Sigma @ covaried).reshape(count, -1)
-        return np.sqrt(np.abs(np.einsum("ij,ij->i", weighed, policies)))
+        weighed = _between(self.Sigma, policies, self.C)
+        return np.sqrt(np.abs(paired(weighed, policies)))
+
+
+def _between(left: Array, policies: Array, right: Array) -> Array:
+    """Return left · M · right for each flattened M."""
+    blocks = policies.reshape(-1, len(right)).dot(right)
+    if left.size == 1:  # the usual single input needs no stacked product, which is slow
+        return left.item() * blocks
+    return (left @ blocks.reshape(len(policies), -1, len(right))).reshape(policies.shape)
