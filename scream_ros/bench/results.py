@@ -23,7 +23,8 @@ class Result:
     @classmethod
     def of(cls, scenario: str, algorithm: str, values: ArrayLike) -> "Result":
         array = np.asarray(values, dtype=float)
-        return cls(scenario, algorithm, float(array.mean()), float(array.std()))
+        spread = array.std() if np.isfinite(array).all() else 0.0
+        return cls(scenario, algorithm, float(array.mean()), float(spread))
 
 
 def write_results(path: Path, results: Sequence[Result]) -> None:
@@ -34,7 +35,9 @@ def table(results: Sequence[Result]) -> str:
     """Return Markdown tables: one for each set of scenarios that ran the same algorithms."""
     rows: dict[str, dict[str, str]] = {}
     for result in results:
-        spread = f" ± {result.std:.1g}" if result.std > 1e-4 * abs(result.mean) else ""
+        spread = (
+            f" ± {float(f'{result.std:.1g}'):g}" if result.std > 1e-4 * abs(result.mean) else ""
+        )
         mean = f"{result.mean:,.0f}" if abs(result.mean) >= 1000 else f"{result.mean:.4g}"
         rows.setdefault(result.scenario, {})[result.algorithm] = mean + spread
     groups: dict[tuple[str, ...], list[list[str]]] = {}

@@ -1,6 +1,7 @@
 """Running a benchmark's jobs on all cores."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from tqdm import tqdm
+
+DATA = Path("../shared/data")
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -23,6 +26,14 @@ class Options:
     quick: bool = False
     config: Path | None = None
     data: Path | None = None
+
+    def public(self, name: str, needed_for: str) -> Path | None:
+        """Return a file of the public data, which is not shipped, or say that it is missing."""
+        path = (self.data or DATA) / name
+        if path.exists():
+            return path
+        print(f"{needed_for}: left out, as {path} is missing (see --data)", file=sys.stderr)
+        return None
 
 
 def parallel(

@@ -9,7 +9,10 @@ from scream_ros.bench.runner import Options
 from scream_ros.errors import ScreamError
 from scream_ros.files import refuse_overwrite
 
-BENCHMARKS = ("paper", "disturbances", "robustness", "speed", "sharing")
+BENCHMARKS = (
+    "paper", "disturbances", "generality", "ablation", "robustness", "speed", "sharing",
+    "identification",
+)  # fmt: skip
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, help="processes (default: one for each core)")
     parser.add_argument("--quick", action="store_true", help="short runs, to try it out")
     parser.add_argument("--config", type=Path, help="disturbances: run your own robot file")
-    parser.add_argument("--data", type=Path, help="disturbances: folder with the public records")
+    parser.add_argument("--data", type=Path, help="folder of public data (default ../shared/data)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -28,8 +31,8 @@ def run(args: argparse.Namespace) -> None:
         raise ScreamError(f"--seeds: expected 1 to 1000, got {args.seeds}")
     if args.jobs is not None and args.jobs < 1:
         raise ScreamError(f"--jobs: expected at least 1, got {args.jobs}")
-    if (args.config or args.data) and args.name != "disturbances":
-        raise ScreamError("--config and --data go with `bench disturbances`")
+    if args.config and args.name != "disturbances":
+        raise ScreamError("--config goes with `bench disturbances`")
     path = args.out / "results.json"
     refuse_overwrite([path], args.force)
     benchmark = import_module(f"scream_ros.bench.{args.name}")

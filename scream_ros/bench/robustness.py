@@ -1,0 +1,88 @@
+"""Scream.Control against the LQR it replaces, on robots that differ from its model."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from scream_ros.arrays import Array
+from scream_ros.bench.cases import Case, draw
+from scream_ros.bench.charts import OURS
+from scream_ros.bench.results import Result
+from scream_ros.bench.runner import Options, parallel
+
+CASES_PER_SEED = 120
+TOLERATED = 1.05
+
+
+def cost(case: Case, algorithm: str) -> float:
+    """Return the case's true cost, which is infinite if the plant fell."""
+    run, problem = case.run(case.controller(algorithm)), case.problem(true=False)
+    return np.inf if run.fell else float(run.cost(problem.Q, problem.R).sum())
+
+
+def share(case: Case) -> float:
+    """Return Scream.Control's cost over LQR's, or NaN where LQR does not hold the plant."""
+    baseline = cost(case, "lqr")
+    return cost(case, "scream") / baseline if np.isfinite(baseline) else np.nan
+
+
+def run(out: Path, options: Options) -> list[Result]:
+    count, duration = (6, 5.0) if options.quick else (CASES_PER_SEED * options.seeds, 120.0)
+    drawn = [draw(number, duration) for number in range(count)]
+    every = np.array(parallel(share, drawn, options, "cases"))
+    cases = [case for case, value in zip(drawn, every, strict=True) if not np.isnan(value)]
+    shares = every[~np.isnan(every)]
+    with (out / "cases.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(
+            [("case", "plant", "disturbance", "faults", "share of LQR's cost")]
+            + [
+                (case.number, case.plant, case.disturbance, "; ".join(case.faults), value)
+                for case, value in zip(cases, shares, strict=True)
+            ]
+        )
+    groups: dict[str, list[float]] = {}
+    for case, value in zip(cases, shares, strict=True):
+        smooth = () if "friction" in case.faults else ("no friction",)
+        for name in ("all", case.plant, *case.faults, *smooth):
+            groups.setdefault(name, []).append(value)
+    _plot({name: np.array(groups[name]) for name in groups if name in PLOTTED}, out)
+    results = [Result("median", OURS, float(np.median(shares)))]
+    results.append(Result("worst", OURS, float(shares[np.isfinite(shares)].max())))
+    results.append(Result("falls", OURS, float(np.isinf(shares).sum())))
+    for name in sorted(groups):
+        results += [Result(name, *figure) for figure in _figures(np.array(groups[name])).items()]
+    return results
+
+
+PLOTTED = ("all", "no friction", "friction", "saturation", "kick", "delay 3")
+
+
+def _figures(shares: Array) -> dict[str, float]:
+    held = shares[np.isfinite(shares)]
+    return {
+        "cases LQR holds": len(shares),
+        "falls": len(shares) - len(held),
+        "median": float(np.median(shares)),
+        f"above {TOLERATED}": int((held > TOLERATED).sum()),
+        "worst": float(held.max(initial=0)),
+    }
+
+
+def _plot(groups: dict[str, Array], out: Path) -> None:
+    figure = Figure(figsize=(8, 4), layout="constrained")
+    axes = figure.subplots()
+    for name, shares in groups.items():
+        ranks = np.arange(1, len(shares) + 1) / len(shares)
+        axes.step(
+            np.sort(shares.clip(0, 2)),
+            ranks,
+            where="post",
+            label=name,
+            lw=2.5 if name == "all" else 1,
+        )
+    axes.axvline(1, color="gray", linewidth=0.8)
+    axes.set(xlabel="cost as a share of LQR's", ylabel="share of cases below", xlim=(0, 1.5))
+    axes.legend()
+    figure.savefig(out / "robustness.png", dpi=80)
