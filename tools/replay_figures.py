@@ -92,7 +92,7 @@ def accuracy():
 
 
 def check():
-    """The model check's verdicts on 60 s logs, with and without sensor noise, on two seeds."""
+    """The model check's verdicts on 30 s logs, with and without sensor noise."""
     plants = {
         "right": CartPole(),
         "cart 30% heavier": CartPole(cart_mass=1.3),
@@ -105,8 +105,8 @@ def check():
     }
     for (title, make), (truth, plant) in itertools.product(controllers.items(), plants.items()):
         verdicts = Counter()
-        for scenario, noise, seed in itertools.product(SCENARIOS, (0.0, NOISE), range(2)):
-            record, _ = run(plant.linear(), make(seed), scenario, 60, seed, noise)
+        for seed, (scenario, noise) in enumerate(itertools.product(SCENARIOS, (0.0, NOISE))):
+            record, _ = run(plant.linear(), make(seed), scenario, 30, seed, noise)
             times = ROBOT.dt * np.arange(len(record.y))
             log = pair(Stream(times, record.y), Stream(times, record.u), ROBOT.dt)
             verdicts[check_model(log, ROBOT, only_feedback=title == "Scream.Control").verdict] += 1
