@@ -7,7 +7,7 @@ from scipy.linalg import block_diag
 
 from scream_ros.arrays import Array
 from scream_ros.control.costs import QuadraticCost
-from scream_ros.control.lqr import power_sum, spectral_radius
+from scream_ros.control.lqr import lqr, power_sum, spectral_radius
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 
@@ -66,6 +66,15 @@ class Feedback:
     def acting(self, commands: int) -> Array:
         """Return the map from the last commands, newest first, to their share of the next state."""
         return np.hstack([tap * self.system.B for tap in delay_taps(self.delay, commands)])
+
+    def optimal(self) -> "Feedback":
+        """Return the loop under the LQR gain: this one, if it has that gain or there is none."""
+        try:
+            K = lqr(self.system, self.cost.Q, self.cost.R)[0]
+            same = np.allclose(K, self.K, rtol=1e-6, atol=0)
+            return self if same else Feedback(self.system, self.cost, K, self.delay)
+        except ScreamError:
+            return self
 
     def preview(self) -> Array:
         """Return −Σ⁻¹Bᵀ. Knowing the future, the best v is this times Σ_k (closedᵀ)^k P w_{t+k}."""

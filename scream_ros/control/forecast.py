@@ -12,8 +12,9 @@ from scream_ros.control.tuning import Forecast
 from scream_ros.stateful import Stateful
 
 TINY = 1e-120
-FADING = 12  # in each span, where the data say nothing else
-CAUTION = 0.5  # of the fit's recent squared error is added to the ridge
+FADING = 4  # in each span, where the data say nothing else
+CAUTION = 0.4  # of the fit's recent squared error is added to the ridge
+NEW = 10  # ridges of each new c are taken as unpredictable when looking back
 SURPRISE = 1.5  # times the recent error
 
 
@@ -22,6 +23,9 @@ class Forecasters(Stateful):
     the future followed that fit:
 
         M = −Σ⁻¹Bᵀ S,    S = Σ_k (Ãᵀ)^k P L⁺ Θ Φ^k,    Φ = shift + inject · Θ.
+
+    Ã, P and Σ are the LQR's. On top of another gain K, M gains (K − K_LQR) Π, where Πφ is the
+    state that the LQR's loop would have under the predictable part of the disturbance.
 
     The ridge pulls Θ towards "c fades away", and harder while the fit predicts badly. Each is
     solved about once in its memory, and at once when it is surprised.
@@ -35,11 +39,11 @@ class Forecasters(Stateful):
         epochs = np.array([each.memory for each in settings]) * taps.span / taps.steps
         self._keep = np.exp(-1 / epochs)[:, None, None]
         self._periods = [int(np.clip(each / 1.2, 1, 16)) for each in epochs]
-        self._powers = [np.ascontiguousarray(feedback.closed.T)]
-        for _ in range(taps.doublings - 1):
-            self._powers.append(self._powers[-1].dot(self._powers[-1]))
-        self._value = feedback.P[:, : feedback.system.states] @ taps.back
-        self._preview = feedback.preview()
+        self.best = best = feedback.optimal()
+        self._excess = None if best is feedback else feedback.gain - best.gain
+        self._powers = _squares(np.ascontiguousarray(best.closed.T), taps.doublings)
+        self._disturb = np.eye(len(best.closed), best.system.states) @ taps.back
+        self._value, self._preview = best.P @ self._disturb, best.preview()
         self._prior = np.vstack([np.eye(p), (1 - FADING / taps.span) * np.eye(r, p)])
         self.moments = np.zeros((count, p + r, p))  # Σ [φ; c] φᵀ
         self.fits = np.zeros((count, r, p))
@@ -71,28 +75,48 @@ class Forecasters(Stateful):
         p, r, setting = self.taps.size, self.taps.channels, self.settings[i]
         q = min(setting.taps * r, p)  # the first filters of the chain do not depend on the rest
         power = sum(self.moments[i].diagonal()[:r].tolist()) + TINY
-        moments = (
-            self.moments[i] + (setting.ridge * power + CAUTION * self._errors[i]) * self._prior
-        )
+        ridge = setting.ridge * power + CAUTION * self._errors[i]
+        moments = self.moments[i] + ridge * self._prior
         _, solution, failed = dposv(moments[:q, :q], moments[p:, :q].T)
         fit = solution.T
         with np.errstate(all="ignore"):
-            S = self._sum(fit, self.taps.shift[:q, :q] + self.taps.inject[:q].dot(fit))
-            if not failed and np.vdot(S, S) < 1e100:
+            future = self.taps.shift[:q, :q] + self.taps.inject[:q].dot(fit)
+            futures = _bounded(_squares(future, len(self._powers)))
+            S = _sum(self._powers, self._value.dot(fit), futures)
+            M = self._preview.dot(S)
+            if self._excess is not None:
+                M += self._excess.dot(self._state(M, fit, future, moments[:q, :q], ridge))
+            if not failed and np.vdot(S, S) + np.vdot(M, M) < 1e100:
                 self.fits[i, :, :q], self.sums[i, :, :q] = fit, S
-                self.decisions[i] = self._preview.dot(self.sums[i]).ravel()
+                self.decisions[i].reshape(-1, p)[:, :q] = M
 
-    def _sum(self, fit: Array, future: Array) -> Array:
-        futures = [future]
-        for _ in self._powers[1:]:
-            futures.append(future := future.dot(future))
-        # A fit to a transient may grow without end. The traces of Φ's last powers show by how
-        # much, and Φ is scaled back to growing no more.
-        growth = 1.0
-        for k in range(len(futures))[-2:]:
-            growth = max(growth, (abs(sum(futures[k].diagonal().tolist())) / 3) ** 0.5**k)
-        S = self._value.dot(fit)
-        for k, (left, right) in enumerate(zip(self._powers, futures, strict=True)):
-            later = left.dot(S).dot(right)
-            S += later if growth == 1 else later * growth ** -(2.0**k)
-        return S
+    def _state(self, M: Array, fit: Array, future: Array, C: Array, ridge: float) -> Array:
+        """Return Π = Σ_k Ã^k (B M + L⁺ Θ) Ψ^(k+1), where Ψφ is the best guess of the φ before."""
+        inject, lagged = self.taps.inject[: len(C)], future.dot(C)
+        past = dposv(lagged.dot(future.T) + NEW * ridge * inject.dot(inject.T), lagged)[1].T
+        push = (self.best.B.dot(M) + self._disturb.dot(fit)).dot(past)
+        pasts = _bounded(_squares(past, len(self._powers)))
+        return _sum([each.T for each in self._powers], push, pasts)
+
+
+def _squares(matrix: Array, count: int) -> list[Array]:
+    """Return the matrix to the powers 1, 2, 4, …"""
+    powers = [matrix]
+    for _ in range(count - 1):
+        powers.append(matrix := matrix.dot(matrix))
+    return powers
+
+
+def _bounded(powers: list[Array]) -> list[Array]:
+    """Scale Φ back if it grows, as a fit to a transient may: its powers' traces show how fast."""
+    growth = max(
+        (abs(sum(powers[k].diagonal().tolist())) / 3) ** 0.5**k for k in range(len(powers))[-2:]
+    )
+    return [each * growth ** -(2.0**k) for k, each in enumerate(powers)] if growth > 1 else powers
+
+
+def _sum(lefts: list[Array], middle: Array, rights: list[Array]) -> Array:
+    """Return Σ left^k · middle · right^k, given the squares of left and right."""
+    for left, right in zip(lefts, rights):
+        middle += left.dot(middle).dot(right)
+    return middle

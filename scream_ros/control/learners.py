@@ -144,9 +144,9 @@ class Learners(Stateful):
 
     def _still_to_come(self, phi: Array, first: int) -> Array:
         """Return the change in each copy's cost to go, under the forecasters' joint forecast."""
-        trust = self.ensemble.hedge.weights[first:]
-        ahead = trust.dot(self.forecasters.sums @ phi).dot(self.feedback.closed)
+        trust, best = self.ensemble.hedge.weights[first:], self.forecasters.best
+        ahead = trust.dot(self.forecasters.sums @ phi).dot(best.closed)
         ahead *= 2 / (sum(trust.tolist()) + TINY)
-        values = paired(self._starts.dot(self.feedback.P) + ahead, self._starts)
+        values = paired(self._starts.dot(best.P) + ahead, self._starts)
         change, self._values = values - self._values, values
         return change

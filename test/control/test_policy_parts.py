@@ -80,10 +80,11 @@ def test_the_recursive_loss_is_the_literal_one_and_has_its_gradient(seed, delay)
     np.testing.assert_allclose(gradient, numeric, rtol=1e-5, atol=1e-5)
 
 
-def test_under_a_steady_tone_a_forecaster_plays_what_the_clairvoyant_plays():
+@pytest.mark.parametrize("K", [None, [-9.3, -53.2, -8.9, -11.4]], ids=["LQR", "softer"])
+def test_under_a_steady_tone_a_forecaster_plays_what_the_clairvoyant_plays(K):
     problem = cartpole()
     system = problem.plant.system
-    controller = Controller(system, problem.Q, problem.R)
+    controller = Controller(system, problem.Q, problem.R, K=K)
     taps = Taps(controller.feedback, DEFAULT)
     forecasters = Forecasters(controller.feedback, taps, [Forecast(1, 1e-8, 4)])
     w = np.outer(np.sin(0.07 * np.arange(2000)), problem.plant.E[:, 1])

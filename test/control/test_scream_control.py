@@ -78,10 +78,11 @@ def test_the_result_does_not_depend_on_units():
     np.testing.assert_allclose(costs(other, w * states) / euro, expected, rtol=1e-3, atol=1e-9)
 
 
-def test_it_builds_on_a_users_gain():
-    K = lqr(SYSTEM, Q, 100 * R)[0]
+@pytest.mark.parametrize("effort", [0.1, 100])
+def test_it_builds_on_a_users_gain(effort):
+    K = lqr(SYSTEM, Q, effort * R)[0]
     plain = costs(Controller(SYSTEM, Q, R, K=K), TONE).sum()
-    assert costs(ScreamControl(SYSTEM, Q, R, K=K), TONE).sum() < 0.6 * plain
+    assert costs(ScreamControl(SYSTEM, Q, R, K=K), TONE).sum() < 0.25 * plain
 
 
 def test_it_follows_the_cost_that_it_is_given():

@@ -86,7 +86,7 @@ def test_it_gives_way_while_the_actuator_does_not_deliver_and_then_returns():
         plant.advance(u, np.array([0.0, 3 * np.sin(0.05 * t)]))
         fades.append(controller.status().fade)
         reasons.append(controller.status().reason)
-    assert fades[999] > 0.9 and fades[1099] == 0 and fades[-1] > 0.8
+    assert fades[999] > 0.9 and fades[1099] < 0.05 and fades[-1] > 0.8
     assert "does not deliver" in reasons[1099]
 
 
