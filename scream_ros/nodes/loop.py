@@ -131,7 +131,9 @@ class Loop:
             driver.recording.flush()
 
     def _adopt(self, explorer: Explorer, model: Model) -> None:
-        path, document = identified(self.pilot.robot, model)
+        path, document = identified(
+            self.pilot.robot, model, self.pilot.senses.observer.differencing
+        )
         try:
             self.driver.apply("model", {"path": str(path), "robot": document})
         except ScreamError as error:  # such as an equilibrium outside the envelope
