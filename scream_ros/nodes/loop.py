@@ -21,6 +21,7 @@ from scream_ros.nodes.plots import Plots
 from scream_ros.nodes.recording import Recording
 from scream_ros.robot.exploring import identified
 from scream_ros.robot.fields import Reader
+from scream_ros.robot.observer import POSITIONS
 from scream_ros.robot.pilot import Pilot
 from scream_ros.robot.sampler import Sampler
 from scream_ros.robot.shadow import Shadow
@@ -131,13 +132,16 @@ class Loop:
             driver.recording.flush()
 
     def _adopt(self, explorer: Explorer, model: Model) -> None:
-        path, document = identified(
-            self.pilot.robot, model, self.pilot.senses.observer.differencing
-        )
+        path, document = identified(self.pilot.robot, model)
         try:
+            if self.pilot.senses.observer.mode == POSITIONS:
+                # Their lag is a state that the model lacks, and that validation does not see.
+                raise ScreamError(
+                    "velocities were estimated; measure them, or use scream-ros model"
+                )
             self.driver.apply("model", {"path": str(path), "robot": document})
         except ScreamError as error:  # such as an equilibrium outside the envelope
-            explorer.result = Identification(False, f"it does not fit the robot file: {error}")
+            explorer.result = Identification(False, str(error))
         else:
             self.node.apply_settings()
             self.node.get_logger().info(explorer.message)

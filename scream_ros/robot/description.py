@@ -64,7 +64,6 @@ class Robot:
     names: tuple[str, ...]
     wrap: NDArray[np.intp]  # which states are angles
     noise: Array
-    differenced: bool  # the model's velocities are differences of positions
     command: Channel
     model: LinearSystem | None  # discrete
     x0: Array

@@ -6,7 +6,6 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from scream_ros.arrays import Array
 from scream_ros.control.lqr import lqr
 from scream_ros.errors import ScreamError
 from scream_ros.identification.explorer import Explorer
@@ -16,23 +15,20 @@ from scream_ros.robot.document import blamed_on
 from scream_ros.robot.file import revised
 
 
-def _holding_gain(robot: Robot) -> Array | None:
-    """The robot is held by `controller.K`, else by its model's LQR gain, else by nothing."""
-    if robot.K is None and robot.model:
-        return lqr(robot.model, robot.Q, robot.R)[0]
-    return robot.K
-
-
 def make_explorer(robot: Robot) -> Explorer:
+    """The robot is held by `controller.K`, else by its model's LQR gain, else by nothing."""
     if robot.exploration is None:
         raise ScreamError("exploration.amplitude: is missing, and exploring needs it")
+    K = robot.K
+    if K is None and robot.model:
+        K = lqr(robot.model, robot.Q, robot.R)[0]
     with blamed_on("exploration"):
         return Explorer(
             robot.dt,
             robot.Q,
             robot.R,
             robot.exploration.amplitude,
-            K=_holding_gain(robot),
+            K=K,
             duration=robot.exploration.duration,
             horizon=robot.exploration.horizon,
             hold=robot.exploration.hold,
@@ -43,26 +39,21 @@ def make_explorer(robot: Robot) -> Explorer:
         )
 
 
-def identified(robot: Robot, model: Model, differenced: bool) -> tuple[Path, dict[str, Any]]:
+def identified(robot: Robot, model: Model) -> tuple[Path, dict[str, Any]]:
     """A free name for the robot file with the new model, and that file's content."""
     assert robot.exploration
     wanted = robot.exploration.save_to.absolute()
     numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2))
     path = next(path for path in itertools.chain([wanted], numbered) if not path.exists())
-    return path, with_model(robot, model, path, differenced)
+    return path, with_model(robot, model, path)
 
 
-def with_model(robot: Robot, model: Model, path: Path, differenced: bool = False) -> dict[str, Any]:
-    """The robot's file with an identified model, to be written at `path`.
-
-    `differenced` says that its velocities were differences of positions. Such a model hides their
-    lag: it suits no observer, and its own gain may not hold the robot, so the old gain stays.
-    """
+def with_model(robot: Robot, model: Model, path: Path) -> dict[str, Any]:
+    """The robot's file with an identified model, to be written at `path`."""
     changes: dict[str, Any] = {
         "model": None,
         "exploration": None,
-        "state.differenced": differenced or None,
-        "controller.K": _holding_gain(robot) if differenced else model.K,
+        "controller.K": model.K,
         "controller.learned_state": robot.learned_state and f"{path.stem}.npz",
         "model.A": model.system.A,
         "model.B": model.system.B,

@@ -102,7 +102,6 @@ def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
         names=names,
         wrap=np.array(signals.find_angles(settings, sources, names), dtype=np.intp),
         noise=settings.get("state.noise", np.zeros(n)),
-        differenced=settings.get("state.differenced"),
         command=signals.read_command(settings),
         model=sections.read_model(settings, dt, Q, R, K) if settings.has("model") else None,
         x0=x0,

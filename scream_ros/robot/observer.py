@@ -40,7 +40,7 @@ class Observer(Stateful):
         self._sent = np.zeros((len(self._taps), robot.inputs))  # newest first
         self._y, self._x = np.zeros((2, robot.states))
         self._banks: dict[int, KalmanBank] = {}
-        if robot.model is None or robot.differenced:
+        if robot.model is None:
             if not set(np.flatnonzero(self._ignored)) <= set(self._velocities):
                 raise ScreamError("model: is needed to estimate a state that has no sensor")
             return
@@ -55,14 +55,10 @@ class Observer(Stateful):
         self.state = (*self.state, *(f"bank{mode}" for mode in self._banks))  # type: ignore[misc]
 
     @property
-    def differencing(self) -> bool:
-        return self.mode != DIRECT and self.mode not in self._banks
-
-    @property
     def description(self) -> str:
         if self.mode == DIRECT:
             return "the sensors"
-        how = "differences of positions" if self.differencing else "a Kalman observer"
+        how = "a Kalman observer" if self.mode in self._banks else "differences of positions"
         return f"{how}, since velocities are missing" if self.mode == POSITIONS else how
 
     def estimate(self, y: Array, periods: int = 1) -> Array:

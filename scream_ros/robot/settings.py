@@ -52,7 +52,6 @@ SETTINGS = {setting.key: setting for setting in [
     Setting("state.names", names, "the field paths", "A name for each state, for messages and plots."),
     Setting("state.wrap", names, "quaternion angles", "Joints or states that are angles: their distance from the operating point is taken within ±π."),
     Setting("state.noise", amounts("state", blank=inf), "none", "Each sensor's standard deviation (an encoder's step / √12); `null` to ignore a sensor. Raising it smooths that state, and slows the answer to disturbances."),
-    Setting("state.differenced", flag, False, "True if the model was fitted to velocities that were differences of positions. Missing velocities are then found that way, not by the observer. Identification sets it."),
     *_channel("command", "`commands`", "Where the command goes.", "One field path for each actuator."),
     Setting("command.constants", anything, None, "Fixed fields of every command, as `path: value`, such as `header.frame_id: base_link`."),
     Setting("model.A", matrix("state", "state"), "required", "x' = A x + B u + w about the operating point, as rows."),

@@ -147,6 +147,15 @@ def test_it_explores_saves_the_model_hands_over_and_the_recording_verifies(ros, 
     assert main(["replay", str(ros.folder / "bag"), "--verify"]) == 0, capsys.readouterr()
 
 
+def test_a_model_of_estimated_velocities_is_never_used(ros):
+    changes = {"model": None, "controller.K": K, "exploration": {"amplitude": 4, "duration": 6}}
+    robot = LiveRobot(ros, changes)
+    robot.run(900, lambda x: x[:2], size=0.3)
+    while "rejected" not in (verdict := robot.values()["exploration"]):
+        robot.run(1, lambda x: x[:2], size=0.3)
+    assert "velocities were estimated" in verdict and not list(ros.folder.glob("*.identified.yaml"))
+
+
 def test_a_rejected_model_is_never_used(ros):
     changes = {"model": None, "controller.K": K, "exploration": {"amplitude": 1e-3, "duration": 6}}
     robot, random = LiveRobot(ros, changes), np.random.default_rng(0)

@@ -9,9 +9,7 @@ from scipy.linalg import solve_discrete_are
 
 from scream_ros.control.kalman import _gain
 from scream_ros.errors import ScreamError
-from scream_ros.identification.model import Model
-from scream_ros.robot.exploring import with_model
-from scream_ros.robot.file import load_robot, robot_from_mapping
+from scream_ros.robot.file import load_robot
 from scream_ros.robot.learned import restore_learned, save_learned
 from scream_ros.robot.observer import Observer
 from scream_ros.robot.pilot import Pilot
@@ -164,15 +162,6 @@ def test_states_without_a_sensor_are_estimated_or_refused():
     assert fly(Pilot(robot("data.0", "data.1", None, None)), 500, positions)[2] < 1.1 * exact
     with pytest.raises(ScreamError, match="state: cannot be estimated"):
         Pilot(robot(None, "data.1", None, None))
-
-
-def test_a_model_of_differenced_velocities_keeps_them_and_the_given_gain():
-    K = cart_pole({"cost.R": 0.1}).make_controller("lqr").K
-    explored, model = cart_pole({"controller.K": K}), Model(SYSTEM, 0, np.zeros(4), np.zeros(1))
-    pilot = Pilot(robot_from_mapping(with_model(explored, model, Path("new.yaml"), True)))
-    states = fly(pilot, 20, positions)[0]
-    np.testing.assert_allclose(pilot.senses.x[2:], (states[-1] - states[-2])[:2] / 0.01)
-    np.testing.assert_array_equal(pilot.controller.K, K)
 
 
 def test_velocities_that_positions_do_not_reveal_are_no_obstacle():
