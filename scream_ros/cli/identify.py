@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scream_ros.cli.identify_input import even_runs, read_input
+from scream_ros.cli.identify_input import read_input
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.files import refuse_overwrite, write_atomically
@@ -39,13 +39,18 @@ def run(args: argparse.Namespace) -> None:
     if args.out.is_dir():
         raise ScreamError(f"--out: {args.out} is a folder; name the robot file")
     robot, log = read_input(args)
+    if log.estimated:  # an estimate lags, and a model fitted to it validates with wrong dynamics
+        raise ScreamError(
+            f"no robot file was written: the log lacks {', '.join(log.estimated)}; "
+            "record them, or use scream-ros model"
+        )
     print(f"{len(log.x)} samples at {1 / log.dt:.4g} Hz.", *log.notes)
     check_size(robot.states, robot.inputs, len(log.x))
     robot = _with_cost(robot, log)
     excited = excitation(log.pairs(), log.dt)  # before resampling blurs the feedback law
     if not excited.sufficient:
         raise ScreamError(f"no robot file was written: {excited.reason}")
-    result = identify(even_runs(log), robot.dt, robot.Q, robot.R, robot.K)
+    result = identify(log.even_runs(), robot.dt, robot.Q, robot.R, robot.K)
     if result.validation:
         _report(result.validation.prediction, robot, picture, args.log.name)
     if not result.accepted or result.model is None:

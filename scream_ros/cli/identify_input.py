@@ -9,8 +9,6 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
-from scream_ros.identification.resampling import on_grid
-from scream_ros.identification.segments import Segment
 from scream_ros.replay.clocks import Stream, usual_period
 from scream_ros.replay.pairing import Log, pair
 from scream_ros.robot.description import Robot
@@ -37,16 +35,6 @@ def read_input(args: argparse.Namespace) -> tuple[Robot, Log]:
 
     robot = _configured(args.config, args.dt, None)
     return robot, read_log(args.log, robot, args.namespace)
-
-
-def even_runs(log: Log) -> list[Segment]:
-    """The log's runs on an even grid, with NaN for each sample that is missing inside one."""
-    follows = np.ones(len(log.time), bool)
-    follows[[segment.stop - 1 for segment in log.segments]] = False
-    return [
-        on_grid(log.time[run], log.x[run], log.u[run], follows[run][:-1], log.dt)
-        for run in log.runs
-    ]
 
 
 def _configured(path: Path, dt: float | None, default_dt: float | None) -> Robot:

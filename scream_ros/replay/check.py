@@ -14,6 +14,8 @@ STRETCHES = 10  # of a long log, spread over it
 
 def check_model(log: Log, robot: Robot, only_feedback: bool = False) -> Comparison:
     """`only_feedback` says that the commands are known to hold no test signal."""
+    if log.estimated:  # by the model itself, which therefore cannot be judged by them
+        return Comparison("unverifiable", f"it lacks {', '.join(log.estimated)}")
     steps = len(log.time)
     if steps > MOST_SAMPLES:
         starts = [steps * part // STRETCHES for part in range(STRETCHES)]

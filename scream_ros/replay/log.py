@@ -64,6 +64,7 @@ def _estimate(log: Log, robot: Robot) -> None:
     """Fill in what no sensor measured, and filter declared noise, as the node would."""
     missing = [name for name, column in zip(robot.names, log.x.T) if np.isnan(column).any()]
     if missing:
+        log.estimated.extend(missing)
         log.notes.append(f"These states are missing, and were estimated: {', '.join(missing)}.")
     if not (missing or robot.noise.any()):
         return

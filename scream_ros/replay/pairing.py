@@ -28,6 +28,7 @@ class Log:
     segments: list[slice]  # the stretches in which each row follows the last
     runs: list[slice]  # segments joined wherever only a few samples were lost
     notes: list[str] = field(default_factory=list)  # what was dropped or assumed, and why
+    estimated: list[str] = field(default_factory=list)  # the states that no sensor measured
     setpoint: Array | None = None
     effort: Array | None = None  # measured over the period that follows each row
 

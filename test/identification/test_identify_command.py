@@ -128,6 +128,19 @@ def test_a_bag(tmp_path, rows):
     assert error(load_robot(out).system) < 0.05
 
 
+def test_a_bag_without_velocities_is_refused(tmp_path, rows, capsys):
+    pytest.importorskip("rosbags")
+    from replay import bag_making
+
+    x = rows[:, 1:5] * [1, 1, np.nan, np.nan]
+    bag = bag_making.write(tmp_path / "bag", bag_making.rows(x, rows[:, 5:]))
+    config, out = tmp_path / "start.yaml", tmp_path / "robot.yaml"
+    config.write_text(f"dt: 0.01\nstate: {{joints: {bag_making.JOINTS}}}")
+    assert main(["identify", str(bag), "--config", str(config), "--out", str(out)]) == 1
+    assert "the log lacks" in capsys.readouterr().err
+    assert not out.exists()
+
+
 def test_the_real_double_pendulum_gives_a_rough_model(shared_data, tmp_path, capsys):
     log, out = shared_data / "logs/dfki_double_pendulum_excitation.csv", tmp_path / "robot.yaml"
     columns = ["--state", "pos1,pos2,vel1,vel2", "--command", "tau1,tau2"]
