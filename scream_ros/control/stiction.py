@@ -10,6 +10,7 @@ HELD = 0.005  # below this the state is held,
 HELD_IF_NOISE = 0.08  # as it is below this if it only jitters,
 FREE = 0.1  # and above this it is free.
 JITTER = 6  # white noise ranges over fewer of its own mean steps than this; motion, over more
+LINGER = 0.2  # the share falls this much slower than it rises, or pushing would soon resume
 MEMORY = 20  # windows
 TOLERATED, INTOLERABLE = 0.05, 0.2  # shares of the time
 
@@ -58,5 +59,5 @@ class Stiction(Stateful):
         )
         self.moving = all(size >= FREE * push for size, push in zip(moved, meant))
         self._seen = min(self._seen + weight, MEMORY)
-        change = (weight * held - max(weight, 0.05) * self.share) / (self._seen + 3)
+        change = (weight * held - LINGER * max(weight, 0.05) * self.share) / (self._seen + 3)
         self.share = min(self.share + change, 1.5 * INTOLERABLE)

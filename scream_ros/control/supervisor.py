@@ -19,6 +19,7 @@ DEMANDED = 0.2  # of its own cost must the learned term save; with a right model
 DOUBT = 1.5  # the real response to v may be this many times the model's
 NEGLIGIBLE = 0.1  # of the measured cost
 PEAK = 12  # spans that a peak of the plain cost is remembered
+LOSING = 0.8  # the allowance shrinks while plain over measured cost is below this
 CREEP = 4  # the allowance grows by at most this factor in a span, on the model's word alone
 WARY = 0.6  # of the learned term returns after each strike
 
@@ -83,6 +84,9 @@ class Supervisor(Stateful):
         self._recent += (np.array([measured, own, plain]) - self._recent) * self.tick
         recent, last = self._recent.tolist(), rows[:2, -1, :n]
         to_go = paired(last.dot(feedback.P[:n, :n]), last).tolist()
+        u, authority = rows[2, :, n:], self.authority
+        effort = max(paired(u.dot(feedback.Sigma), u).tolist()) ** 0.5
+        authority.effort = max(effort, authority.effort * (1 - self.tick / (2 * PEAK)))
         weight = min(1.0, recent[1] / (NEGLIGIBLE * recent[0] + TINY))
         self.stiction.update(rows[:2, :, :n], weight, cancelled=recent[0] < 0.3 * recent[1])
         self._allow(recent, plain, _unexplained(*to_go) / self.span, steady)
@@ -97,7 +101,7 @@ class Supervisor(Stateful):
         measured, own, recently_plain = recent
         allowance, ledger = self.authority.allowance, self.ledger
         gain = (recently_plain + TINY) / (measured + TINY)
-        if gain < 0.5:
+        if gain < LOSING:
             allowance *= max(gain, 0.1) ** self.tick
         else:
             if gain > 1 and self.stiction.moving and plain > allowance:

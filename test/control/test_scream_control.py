@@ -34,8 +34,8 @@ def under_lqr():
     [("tone-cart", 0.35), ("tone-bob", 0.11), ("sweep", 0.09), ("steps", 0.43), ("white", 1.01)],
 )
 def test_the_cart_pole_targets(scenario, target):
-    trial = Trial(PROBLEM, load_scenario(scenario), 12_000)
-    assert total(trial) <= target * total(trial.under("lqr"))
+    trials = [Trial(PROBLEM, load_scenario(scenario), 12_000, seed) for seed in range(3)]
+    assert np.mean([total(trial) / total(trial.under("lqr")) for trial in trials]) <= target
 
 
 @pytest.mark.parametrize(
