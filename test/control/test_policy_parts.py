@@ -40,7 +40,7 @@ def test_poles_at_zero_are_plain_delays():
 
 def test_taps_measure_the_disturbance_by_its_cost_even_where_that_is_singular():
     system = LinearSystem(np.diag([0.9, 0.5]), [1, 1], 0.01)
-    feedback = Controller(system, [1, 0], [1]).feedback
+    feedback = Controller(system, [1, 0], [1], K=[0.5, 0]).feedback
     taps = Taps(feedback, DEFAULT)
     assert taps.channels == 1
     np.testing.assert_allclose(taps.L.T @ taps.L, feedback.P, atol=1e-12)
