@@ -42,7 +42,7 @@ class Dithered(Controller):
         super().__init__(ROBOT.system, ROBOT.Q, ROBOT.R, u_max=ROBOT.u_max)
         self._random = np.random.default_rng(seed)
 
-    def _propose(self, feedback):
+    def _propose(self):
         return self._random.choice([-2.0, 2.0], 1)
 
 

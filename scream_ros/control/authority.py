@@ -11,7 +11,6 @@ from scream_ros.stateful import Stateful
 SIZE = 3  # vᵀΣv is at most this many allowances
 ROOM = 0.8  # and no input's v is above this share of its limit
 RATE_ROOM = 0.4  # or of its rate limit
-EFFORT = 2.5  # v does not move the command past this many times plain feedback's own peak
 SLEW = 9  # a change in v, squared, is at most this many times the recent mean
 SLEW_FLOOR = 0.135  # plus this share of the allowance in each span
 SLEW_MEMORY = 3.7  # spans
@@ -24,22 +23,11 @@ class Authority(Stateful):
     Attributes:
         allowance: The cost of a step under plain feedback, as far as it is known. The best v
             has a mean vᵀΣv below that, whatever the disturbance.
-        effort: The recent peak of plain feedback's command, as the root of uᵀΣu.
         ceiling: The share of v that the supervisor trusts.
         fade: Rises from 0 to 1 after a start or a release, once `hold` steps have passed.
     """
 
-    state = (
-        "allowance",
-        "effort",
-        "ceiling",
-        "fade",
-        "hold",
-        "_last",
-        "_residue",
-        "_releasing",
-        "_slew",
-    )
+    state = ("allowance", "ceiling", "fade", "hold", "_last", "_residue", "_releasing", "_slew")
 
     def __init__(self, Sigma: Array, limits: Limits, span: float) -> None:
         self.span = span
@@ -48,7 +36,7 @@ class Authority(Stateful):
         self._largest = float(((ROOM * (limits.upper - limits.lower) / 2) ** 2 / reach).min())
         self._fastest = float(((RATE_ROOM * limits.change) ** 2 / reach).min())
         self.allowance, self.ceiling, self.hold, self._slew = 0.0, 1.0, 0.0, 0.0
-        self.effort = self.fade = self._releasing = 0.0
+        self.fade = self._releasing = 0.0
         self._last: Array = np.zeros(len(Sigma))
         self._residue = self._last
 
@@ -62,8 +50,8 @@ class Authority(Stateful):
         size = math.hypot(*self._root.dot(v).tolist())
         return size * size
 
-    def admit(self, v: Array, feedback: Array) -> Array:
-        """Return what may be added of the learners' v to the command of the `feedback`."""
+    def admit(self, v: Array) -> Array:
+        """Return what may be played of the learners' v."""
         size, bound = self.cost(v), min(SIZE * self.allowance, self._largest)
         share = self.fade * self.ceiling
         if size > bound:
@@ -78,12 +66,6 @@ class Authority(Stateful):
         bound = min(bound, self._fastest) if self._releasing < 0.5 else self._fastest
         if size > bound:
             v, size = self._last + change * (bound / size) ** 0.5, bound
-        total = self.cost(feedback + v) ** 0.5
-        if total > EFFORT * self.effort:  # v waits for the state to follow
-            before = self.cost(feedback + self._last) ** 0.5
-            if total > before:
-                part = max(EFFORT * self.effort - before, 0.0) / (total - before)
-                v, size = self._last + part * (v - self._last), size * part**2
         self._slew += (size - self._slew) / (SLEW_MEMORY * self.span)
         self._last = v
         return v

@@ -130,7 +130,7 @@ class Controller(Stateful):
             u += self._from_queue.dot(self._sent[: m * self.feedback.queued])
         if setpoint is not None:
             u += self._from_setpoint.dot(target)
-        self._v = self._propose(u)
+        self._v = self._propose()
         if self._authority < 1:
             self._v = self._authority * self._v
         self._wanted = u + self._v
@@ -184,8 +184,8 @@ class Controller(Stateful):
             saturated=bool((self._wanted != self._u).any()),
         )
 
-    def _propose(self, feedback: Array) -> Array:
-        """Return the v to add to `feedback`, given `_x` and, if `_recovered`, the last `_w`."""
+    def _propose(self) -> Array:
+        """Return v, given `_x` and, if `_recovered`, the disturbance `_w` that led to it."""
         return np.zeros(self.system.inputs)
 
     def _update(self, cost: Cost) -> None:

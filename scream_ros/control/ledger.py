@@ -26,6 +26,10 @@ class Ledger(Stateful):
         self._age = self._balance = 0.0
         self._alone = self._watched = 0.0  # the cost measured while v was negligible
 
+    @property
+    def in_profit(self) -> bool:
+        return self.plain > EVIDENT * self.measured
+
     def below(self, ratio: float) -> bool:
         """Say whether a full memory shows less than `ratio` of plain to measured cost."""
         return self._age >= MEMORY and self.plain < ratio * self.measured
@@ -44,12 +48,12 @@ class Ledger(Stateful):
         if idle:
             self._watched = min(self._watched + spans, MEMORY)
             self._alone += (measured - self._alone) * spans / self._watched
-        elif self.plain > EVIDENT * self.measured:
+        elif self.in_profit:
             self._alone = self.plain
         if self.benched > 0:
             self.benched -= spans
             return False
-        forgiven = FORGIVEN_IN_PROFIT if self.plain > EVIDENT * self.measured else FORGIVEN
+        forgiven = FORGIVEN_IN_PROFIT if self.in_profit else FORGIVEN
         self.strikes = max(0.0, self.strikes - spans / forgiven)
         if not idle and self.below(MODEST):
             # A wrong model can invent a modest saving, by raising the plain cost as well.

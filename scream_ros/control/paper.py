@@ -73,7 +73,7 @@ class PaperControl(Controller):
         """Return [M^[1] … M^[H]]ᵀ."""
         return self.policy.swapaxes(1, 2).reshape(-1, self.system.inputs)
 
-    def _propose(self, feedback: Array) -> Array:
+    def _propose(self) -> Array:
         self._past[:-1], self._past[-1] = self._past[1:], self._w
         return self._past[self._seen[-1]].ravel().dot(self._gain())
 

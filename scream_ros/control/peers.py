@@ -40,7 +40,7 @@ class DisturbanceObserver(Controller):
         self._feedforward = gain * self.feedback.steady_feedforward()
         self._estimate: Array = np.zeros(system.states)
 
-    def _propose(self, feedback: Array) -> Array:
+    def _propose(self) -> Array:
         if self._recovered and not self.frozen:
             self._estimate = self._estimate + self._rate * (self._w - self._estimate)
         return self._feedforward.dot(self._estimate)
@@ -83,7 +83,7 @@ class IntegralLQR(Controller):
         self._from_error, self._from_integral = self.K - gain[:, :n], -gain[:, n:]
         self._integral: Array = np.zeros(k)
 
-    def _propose(self, feedback: Array) -> Array:
+    def _propose(self) -> Array:
         error = self._x - self._setpoint
         return self._from_error.dot(error) + self._from_integral.dot(self._integral)
 

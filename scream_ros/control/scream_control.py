@@ -92,11 +92,11 @@ class ScreamControl(Controller):
         self._correction[:, : len(self.feedback.closed)] += self.feedback.gain
         self._correction[:, : len(feedback.closed)] -= feedback.gain
 
-    def _propose(self, feedback: Array) -> Array:
+    def _propose(self) -> Array:
         history, learners, authority = self.history, self.learners, self.supervisor.authority
         history.push(self._w if self._recovered else learners.expected(history.phi))
         v = learners.ensemble.decision.reshape(self.system.inputs, -1).dot(history.phi)
-        self._own = v = authority.admit(v, feedback) if self.tuning.supervised else v
+        self._own = v = authority.admit(v) if self.tuning.supervised else v
         if learners.feedback.delay == self.delay:
             return v
         return v + authority.share * self._correction.dot(np.concatenate((self._x, self._sent)))

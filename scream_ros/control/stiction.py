@@ -10,7 +10,7 @@ HELD = 0.005  # below this the state is held,
 HELD_IF_NOISE = 0.08  # as it is below this if it only jitters,
 FREE = 0.1  # and above this it is free.
 JITTER = 6  # white noise ranges over fewer of its own mean steps than this; motion, over more
-LINGER = 0.2  # the share falls this much slower than it rises, or pushing would soon resume
+LINGER = 0.2  # without profit the share falls this much slower, or pushing would soon resume
 MEMORY = 20  # windows
 TOLERATED, INTOLERABLE = 0.05, 0.2  # shares of the time
 
@@ -39,12 +39,12 @@ class Stiction(Stateful):
         """The share of the learned term that is safe to use."""
         return min(max((INTOLERABLE - self.share) / (INTOLERABLE - TOLERATED), 0.0), 1.0)
 
-    def update(self, states: Array, weight: float, cancelled: bool) -> None:
+    def update(self, states: Array, weight: float, cancelled: bool, profit: bool) -> None:
         """Take an epoch's measured states and the model's response to v, stacked.
 
         `weight` is how much v mattered, from 0 to 1: a negligible push proves nothing.
         `cancelled` says that the measured cost is far below v's own, which leaves a free
-        joint standing still too.
+        joint standing still too. `profit` says that the savings are evident.
         """
         start, self._filled = self._filled, self._filled + states.shape[1]
         self._states[:, start : self._filled] = states
@@ -59,5 +59,6 @@ class Stiction(Stateful):
         )
         self.moving = all(size >= FREE * push for size, push in zip(moved, meant))
         self._seen = min(self._seen + weight, MEMORY)
-        change = (weight * held - LINGER * max(weight, 0.05) * self.share) / (self._seen + 3)
+        fall = max(weight, 0.05) * (1 if profit else LINGER)
+        change = (weight * held - fall * self.share) / (self._seen + 3)
         self.share = min(self.share + change, 1.5 * INTOLERABLE)

@@ -84,11 +84,9 @@ class Supervisor(Stateful):
         self._recent += (np.array([measured, own, plain]) - self._recent) * self.tick
         recent, last = self._recent.tolist(), rows[:2, -1, :n]
         to_go = paired(last.dot(feedback.P[:n, :n]), last).tolist()
-        u, authority = rows[2, :, n:], self.authority
-        effort = max(paired(u.dot(feedback.Sigma), u).tolist()) ** 0.5
-        authority.effort = max(effort, authority.effort * (1 - self.tick / (2 * PEAK)))
         weight = min(1.0, recent[1] / (NEGLIGIBLE * recent[0] + TINY))
-        self.stiction.update(rows[:2, :, :n], weight, cancelled=recent[0] < 0.3 * recent[1])
+        cancelled = recent[0] < 0.3 * recent[1]
+        self.stiction.update(rows[:2, :, :n], weight, cancelled, self.ledger.in_profit)
         self._allow(recent, plain, _unexplained(*to_go) / self.span, steady)
         if costs is not None:  # the saving is by the given costs, in units of the design cost
             spent, spared = score(rows[::2], costs, n).tolist()

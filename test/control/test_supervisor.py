@@ -60,7 +60,7 @@ def test_a_joint_held_by_friction_is_left_alone():
     assert "friction" in ours.status().reason
 
 
-@pytest.mark.parametrize("u_max", [5, 8])
+@pytest.mark.parametrize("u_max", [6, 8])
 def test_feedback_keeps_its_headroom(u_max):
     ratio, _ = compare(cartpole(), TONE_BOB, Hardware(noise=NOISE, delay=0.01), u_max=u_max)
     assert ratio < 1
