@@ -23,17 +23,16 @@ def cost(case: Case, algorithm: str) -> float:
 
 
 def share(case: Case) -> float:
-    """Return Scream.Control's cost over LQR's, or NaN where LQR does not hold the plant."""
-    baseline = cost(case, "lqr")
-    return cost(case, "scream") / baseline if np.isfinite(baseline) else np.nan
+    """Return Scream.Control's cost over LQR's: 0 if only LQR falls, and NaN if both do."""
+    return cost(case, "scream") / cost(case, "lqr")
 
 
 def run(out: Path, options: Options) -> list[Result]:
     count, duration = (6, 5.0) if options.quick else (CASES_PER_SEED * options.seeds, 120.0)
     drawn = [draw(number, duration) for number in range(count)]
     every = np.array(parallel(share, drawn, options, "cases"))
-    cases = [case for case, value in zip(drawn, every, strict=True) if not np.isnan(value)]
-    shares = every[~np.isnan(every)]
+    cases = [case for case, value in zip(drawn, every, strict=True) if value > 0]
+    shares = every[every > 0]
     with (out / "cases.csv").open("w", newline="") as file:
         csv.writer(file).writerows(
             [("case", "plant", "disturbance", "faults", "share of LQR's cost")]
@@ -51,6 +50,7 @@ def run(out: Path, options: Options) -> list[Result]:
     results = [Result("median", OURS, float(np.median(shares)))]
     results.append(Result("worst", OURS, float(shares[np.isfinite(shares)].max())))
     results.append(Result("falls", OURS, float(np.isinf(shares).sum())))
+    results.append(Result("held where LQR falls", OURS, float((every == 0).sum())))
     for name in sorted(groups):
         results += [Result(name, *figure) for figure in _figures(np.array(groups[name])).items()]
     return results

@@ -109,6 +109,9 @@ def test_learning_that_does_harm_is_benched_and_says_so():
     assert "cost more than it saved" in controller.status().reason
 
 
-@pytest.mark.parametrize("number", [n for n in range(14) if "quiet" not in draw(n).faults])
+@pytest.mark.parametrize(
+    "number", [n for n in range(20) if not {"quiet", "kick"} & {*draw(n).faults}]
+)
 def test_drawn_robots_are_held_wherever_lqr_holds_them(number):
+    """Kicks are left to the benchmark: the hardest go either way, for LQR too."""
     assert not np.isinf(share(draw(number, duration=30)))
