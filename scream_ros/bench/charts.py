@@ -27,7 +27,8 @@ def bars(results: Sequence[Result], path: Path, label: str = "cost as a share of
         axes.bar(places, means, width, yerr=spreads, color=colour, label=algorithm)
     axes.axhline(1, color="gray", linewidth=0.8)
     slanted = max(map(len, scenarios)) * len(scenarios) > 110
-    axes.set_xticks(range(len(scenarios)), scenarios, rotation=60 if slanted else 0)
+    angle, anchor = (25, "right") if slanted else (0, "center")
+    axes.set_xticks(range(len(scenarios)), scenarios, rotation=angle, ha=anchor)
     axes.set(ylabel=label, ylim=(0, 1.15))
     figure.legend(loc="outside upper center", ncols=min(len(algorithms), 6), frameon=False)
     figure.savefig(path, dpi=80)
