@@ -31,7 +31,7 @@ class Forecasters(Stateful):
     solved about once in its memory, and at once when it is surprised.
     """
 
-    state = ("decisions", "fits", "sums", "moments", "_errors", "_epochs")
+    state = ("decisions", "fits", "sums", "moments", "_errors", "_epochs", "_disturb", "_value")
 
     def __init__(self, feedback: Feedback, taps: Taps, settings: Sequence[Forecast]) -> None:
         count, p, r = len(settings), taps.size, taps.channels

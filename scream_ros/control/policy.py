@@ -32,7 +32,7 @@ def filter_bank(poles: Array) -> tuple[Array, Array]:
     return F, g
 
 
-class Taps:
+class Taps(Stateful):
     """φ' = shift · φ + inject · c, where c = L w is the disturbance in cost units: LᵀL = P.
 
     Attributes:
@@ -43,6 +43,9 @@ class Taps:
         doublings: A preview of 2^doublings steps has all of its worth.
         steps: The length of an epoch.
     """
+
+    # Eigenvectors' signs differ between machines, so the basis travels with what was learned in it.
+    state = ("L", "back")
 
     def __init__(self, feedback: Feedback, tuning: Tuning) -> None:
         n, P, closed = feedback.system.states, feedback.P, feedback.closed

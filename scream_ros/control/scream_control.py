@@ -27,7 +27,8 @@ class ScreamControl(Controller):
     """
 
     state = (
-        *Controller.state, "history", "learners", "supervisor", "estimator", "_steps", "_own",
+        *Controller.state, "taps", "history", "learners", "supervisor", "estimator", "_steps",
+        "_own",
     )  # fmt: skip
 
     def __init__(

@@ -131,3 +131,16 @@ def test_after_a_gap_the_learned_term_starts_from_zero():
         loop.advance(w)
         learned.append(abs(controller.status().learned.item()))
     assert learned[0] == 0 and max(learned) < 0.2 * before
+
+
+def test_what_was_learned_survives_a_machine_with_other_eigenvectors(monkeypatch):
+    first = ClosedLoop(ScreamControl(SYSTEM, Q, R))
+    for w in TONE[:500]:
+        first.advance(w)
+    eigh = np.linalg.eigh
+    monkeypatch.setattr(np.linalg, "eigh", lambda a: (eigh(a)[0], eigh(a)[1] * [1, -1, -1, 1]))
+    second = ScreamControl(SYSTEM, Q, R)
+    assert not np.allclose(second.taps.L, first.controller.taps.L)
+    second.restore(first.controller.snapshot())
+    for w in TONE[500:600]:
+        assert second.step(first.x) == first.advance(w)[0]
