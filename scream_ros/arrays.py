@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scream_ros.errors import ScreamError
 
 Array: TypeAlias = NDArray[np.float64]
+TINY = 1e-120  # keeps a cost that may be zero from dividing by zero
 
 
 def numbers(name: str, value: ArrayLike, infinite: bool = False) -> Array:

@@ -6,15 +6,17 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.control.limits import Limits
+from scream_ros.control.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
 SIZE = 3  # vᵀΣv is at most this many allowances
 ROOM = 0.8  # and no input's v is above this share of its limit
 RATE_ROOM = 0.4  # or of its rate limit
-SLEW = 9  # a change in v, squared, is at most this many times the recent mean
+SLEW = 8  # a change in v, squared, is at most this many times the recent mean
 SLEW_FLOOR = 0.135  # plus this share of the allowance in each span
 SLEW_MEMORY = 3.7  # spans
 RAMP = 2  # spans to fade in
+DECAY = 1.5  # the rate, in each span, at which a released v dies away
 
 
 class Authority(Stateful):
@@ -29,8 +31,8 @@ class Authority(Stateful):
 
     state = ("allowance", "ceiling", "fade", "hold", "_last", "_residue", "_releasing", "_slew")
 
-    def __init__(self, Sigma: Array, limits: Limits, span: float) -> None:
-        self.span = span
+    def __init__(self, Sigma: Array, limits: Limits, modes: UnstableModes, span: float) -> None:
+        self.modes, self.span = modes, span
         self._root = np.linalg.cholesky(Sigma).T.copy()
         reach = np.diag(np.linalg.inv(Sigma))  # the largest v_j², where vᵀΣv = 1
         self._largest = float(((ROOM * (limits.upper - limits.lower) / 2) ** 2 / reach).min())
@@ -50,8 +52,8 @@ class Authority(Stateful):
         size = math.hypot(*self._root.dot(v).tolist())
         return size * size
 
-    def admit(self, v: Array) -> Array:
-        """Return what may be played of the learners' v."""
+    def admit(self, v: Array, x: Array) -> Array:
+        """Return what may be played of the learners' v, in the state x."""
         size, bound = self.cost(v), min(SIZE * self.allowance, self._largest)
         share = self.fade * self.ceiling
         if size > bound:
@@ -67,13 +69,14 @@ class Authority(Stateful):
         if size > bound:
             v, size = self._last + change * (bound / size) ** 0.5, bound
         self._slew += (size - self._slew) / (SLEW_MEMORY * self.span)
-        self._last = v
+        share = self.modes.share(x, v)
+        self._last = v = share * v if share < 1 else v
         return v
 
     def advance(self) -> None:
         """Let one step pass."""
         if self._releasing:
-            decayed = self._releasing * (1 - 1 / self.span)
+            decayed = self._releasing * (1 - DECAY / self.span)
             self._releasing = decayed if decayed > 1e-4 else 0.0
         if self.hold > 0:
             self.hold -= 1

@@ -134,7 +134,7 @@ class Controller(Stateful):
         if self._authority < 1:
             self._v = self._authority * self._v
         self._wanted = u + self._v
-        self._u = self.limits.clip(self._wanted, self._sent[:m])
+        self._u = self.limits.clip(self._guard(self._wanted), self._sent[:m])
         return self._u.copy()
 
     def learn(self, applied: ArrayLike | None = None, cost: Cost | None = None) -> None:
@@ -187,6 +187,10 @@ class Controller(Stateful):
     def _propose(self) -> Array:
         """Return v, given `_x` and, if `_recovered`, the disturbance `_w` that led to it."""
         return np.zeros(self.system.inputs)
+
+    def _guard(self, wanted: Array) -> Array:
+        """Return the command to put through the limits."""
+        return wanted
 
     def _update(self, cost: Cost) -> None:
         """Learn from the step just taken, unless `frozen`."""

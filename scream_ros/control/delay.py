@@ -10,7 +10,7 @@ from scream_ros.stateful import Stateful
 ORDER = 4  # of the autoregression
 BATCH = 64  # steps between verdicts
 GAINS = (0.5, 0.7, 1.0, 1.4, 2.0)
-BETTER = 0.85
+BETTER = 0.9
 MEMORY = 20  # batches
 
 

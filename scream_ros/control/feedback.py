@@ -26,7 +26,7 @@ class Feedback:
 
     The loop's state s holds x and then the commands still on their way, newest first:
 
-        s' = closed · s + B v + [w; 0],    u = −gain · s + v.
+        s' = closed · s + B v + [w; 0],    x̂ = ahead · s,    u = −gain · s + v.
 
     sᵀPs is its cost to go, and vᵀΣv is what a single v adds to that.
     """
@@ -44,7 +44,8 @@ class Feedback:
         A[: n + m] = 0
         A[:n] = np.hstack([system.A, acting[:, m:]])
         self.B = np.vstack([acting[:, :m], np.eye(size - n, m)])
-        self.gain = K @ self._prediction(A)
+        self.ahead = self._prediction(A)
+        self.gain = K @ self.ahead
         self.closed = A - self.B @ self.gain
         radius = spectral_radius(self.closed)
         if not radius < 1:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from scream_ros.arrays import Array, paired
+from scream_ros.arrays import TINY, Array, paired
 from scream_ros.control.feedback import Feedback
 from scream_ros.control.policy import Taps
 from scream_ros.control.tuning import Forecast
 from scream_ros.stateful import Stateful
 
-TINY = 1e-120
 FADING = 4  # in each span, where the data say nothing else
 CAUTION = 0.4  # of the fit's recent squared error is added to the ridge
 NEW = 10  # ridges of each new c are taken as unpredictable when looking back

@@ -7,7 +7,7 @@ from scream_ros.control.authority import Authority
 from scream_ros.control.limits import Limits
 from scream_ros.stateful import Stateful
 
-NEAR = 0.9  # of a limit
+NEAR = 0.88  # of a limit
 MISSED = 0.02  # of the allowance: a command that is this far off was not delivered
 CUT = 0.3  # of the share, at each alarm
 HOLD = 2  # spans

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import block_diag
 
-from scream_ros.arrays import Array, paired
+from scream_ros.arrays import TINY, Array, paired
 from scream_ros.control.costs import Cost
 from scream_ros.control.feedback import Feedback
-from scream_ros.control.forecast import TINY, Forecasters
+from scream_ros.control.forecast import Forecasters
 from scream_ros.control.policy import Taps
 from scream_ros.control.rollout import Rollout, score, slopes
 from scream_ros.control.truncated import TruncatedLoss

@@ -1,8 +1,8 @@
 """The running account of what learning has saved. Times are in spans."""
 
+from scream_ros.arrays import TINY
 from scream_ros.stateful import Stateful
 
-TINY = 1e-200
 MEMORY = 20
 CREDIT, DEBT = 30, 5  # the balance stays between these many spans of plain cost
 MODEST = 1.6  # a claimed ratio of plain to measured cost below this is checked against the past
@@ -16,15 +16,16 @@ class Ledger(Stateful):
 
     Attributes:
         plain, measured: The recent mean costs of a step, without the learned term and with it.
+        alone: The cost measured while the term was negligible.
         benched: How long the term stays out.
     """
 
-    state = ("plain", "measured", "benched", "strikes", "_age", "_balance", "_alone", "_watched")
+    state = ("plain", "measured", "benched", "strikes", "_age", "_balance", "alone", "_watched")
 
     def __init__(self) -> None:
         self.plain = self.measured = self.benched = self.strikes = 0.0
         self._age = self._balance = 0.0
-        self._alone = self._watched = 0.0  # the cost measured while v was negligible
+        self.alone = self._watched = 0.0
 
     @property
     def in_profit(self) -> bool:
@@ -47,9 +48,9 @@ class Ledger(Stateful):
         self.measured += (measured - self.measured) * spans / self._age
         if idle:
             self._watched = min(self._watched + spans, MEMORY)
-            self._alone += (measured - self._alone) * spans / self._watched
+            self.alone += (measured - self.alone) * spans / self._watched
         elif self.in_profit:
-            self._alone = self.plain
+            self.alone = self.plain
         if self.benched > 0:
             self.benched -= spans
             return False
@@ -57,7 +58,7 @@ class Ledger(Stateful):
         self.strikes = max(0.0, self.strikes - spans / forgiven)
         if not idle and self.below(MODEST):
             # A wrong model can invent a modest saving, by raising the plain cost as well.
-            plain *= min(1.0, 1.1 * self._alone / (self.plain + TINY))
+            plain *= min(1.0, 1.1 * self.alone / (self.plain + TINY))
         saving = 1.005 * plain - measured - demanded
         self._balance = min(self._balance + saving * spans, CREDIT * self.plain)
         if not self._balance < -DEBT * max(self.plain, peak / 2):

@@ -14,9 +14,12 @@ from scream_ros.control.delay import DelayEstimator
 from scream_ros.control.feedback import Feedback
 from scream_ros.control.learners import Learners
 from scream_ros.control.policy import History, Taps
+from scream_ros.control.recovery import Recovery
 from scream_ros.control.supervisor import Supervisor
 from scream_ros.control.system import LinearSystem
 from scream_ros.control.tuning import DEFAULT, Tuning
+from scream_ros.control.unstable import UnstableModes
+from scream_ros.control.upgrade import upgraded
 from scream_ros.errors import ScreamError
 
 
@@ -27,8 +30,8 @@ class ScreamControl(Controller):
     """
 
     state = (
-        *Controller.state, "taps", "history", "learners", "supervisor", "estimator", "_steps",
-        "_own",
+        *Controller.state, "taps", "history", "learners", "supervisor", "recovery", "estimator",
+        "_steps", "_own",
     )  # fmt: skip
 
     def __init__(
@@ -45,14 +48,17 @@ class ScreamControl(Controller):
         self.tuning, self.taps = tuning, Taps(self.feedback, tuning)
         # From a step's [x, u, setpoint] to its [x, u] measured from the setpoint.
         self._to_error = np.vstack([np.eye(n + m), -np.hstack([np.eye(n), self._holding.T])])
+        self._modes = UnstableModes(system, self.limits, self.taps.span)
+        self.recovery = Recovery(self._modes, self.limits, self.taps.span)
         self._forget()
 
     def status(self) -> Status:
+        reason = self.supervisor.reason or ("frozen" if self.frozen else "learning")
         return replace(
             super().status(),
             weights=self.learners.ensemble.hedge.weights.copy(),
             fade=self.authority * self.supervisor.authority.share,
-            reason=self.supervisor.reason or ("frozen" if self.frozen else "learning"),
+            reason="recovering: the unstable mode comes first" if self.recovery.left else reason,
             delay=self.learners.feedback.delay,
             model_fit=self.estimator.fit,
         )
@@ -63,7 +69,7 @@ class ScreamControl(Controller):
             delay = snapshot.get("estimator.delay", np.zeros(0))
             if delay.shape == () and delay in self.estimator.delays:
                 self._assume(float(delay))
-            super().restore(snapshot)
+            super().restore(upgraded(snapshot, before))
         except ScreamError:
             self._assume(learners.feedback.delay)
             super().restore(before)
@@ -73,12 +79,15 @@ class ScreamControl(Controller):
         n, m, taps = self.system.states, self.system.inputs, self.taps
         self.history = History(taps)
         self.learners = Learners(self.feedback, taps, self.tuning)
-        self.supervisor = Supervisor(self.learners.rollout, self.limits, taps.span)
+        self.supervisor = self._new_supervisor()
         self.estimator = DelayEstimator(self.feedback, taps.span)
         self._steps = np.zeros((taps.steps, 2 * (n + m)))  # rows of [x, u, setpoint, v]
         self._own: Array = np.zeros(m)
         self._costs: dict[int, Cost] = {}
         self._assume(self.delay)
+
+    def _new_supervisor(self) -> Supervisor:
+        return Supervisor(self.learners.rollout, self.limits, self._modes, self.taps.span)
 
     def _assume(self, delay: float) -> None:
         """Recover, predict and learn as if commands took `delay` steps."""
@@ -97,10 +106,20 @@ class ScreamControl(Controller):
         history, learners, authority = self.history, self.learners, self.supervisor.authority
         history.push(self._w if self._recovered else learners.expected(history.phi))
         v = learners.ensemble.decision.reshape(self.system.inputs, -1).dot(history.phi)
-        self._own = v = authority.admit(v) if self.tuning.supervised else v
+        if self.tuning.supervised:
+            v = authority.admit(v, self._x - self._setpoint)
+        self._own = v
         if learners.feedback.delay == self.delay:
             return v
-        return v + authority.share * self._correction.dot(np.concatenate((self._x, self._sent)))
+        # This part outlasts a release: a loop that saturates needs its phase margin most.
+        return v + authority.ceiling * self._correction.dot(np.concatenate((self._x, self._sent)))
+
+    def _guard(self, wanted: Array) -> Array:
+        if not (self.tuning.supervised and self._authority and self.recovery.needed(wanted)):
+            return wanted
+        ahead = self.learners.feedback.ahead
+        x = ahead.dot(np.concatenate((self._x, self._sent))[: ahead.shape[1]])
+        return wanted + self._authority * (self.recovery.command(x, wanted) - wanted)
 
     def _update(self, cost: Cost) -> None:
         step = self.history.filled - 1
@@ -119,10 +138,11 @@ class ScreamControl(Controller):
         history.filled, self._costs = 0, {}
         if history.silent():  # nothing to learn from, and decay would end in denormal numbers
             if history.power:  # what the supervisor knew of the disturbance is over too
-                self.supervisor = Supervisor(self.learners.rollout, self.limits, self.taps.span)
+                self.supervisor = self._new_supervisor()
             self._rest()
             return
         if self.tuning.supervised:
+            self.recovery.observe(steps[-1, : self.system.states + m], self.supervisor.tick)
             errors = steps[:, :-m].dot(self._to_error)
             self.supervisor.update(errors, steps[:, -m:], costs, self.learners.steady)
         if self.frozen:

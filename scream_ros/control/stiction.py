@@ -3,62 +3,99 @@
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.control.feedback import Feedback
+from scream_ros.control.lqr import power_sum
 from scream_ros.stateful import Stateful
 
-# A state's movement, as a share of how far v should have moved it:
-HELD = 0.005  # below this the state is held,
-HELD_IF_NOISE = 0.08  # as it is below this if it only jitters,
-FREE = 0.1  # and above this it is free.
-JITTER = 6  # white noise ranges over fewer of its own mean steps than this; motion, over more
-LINGER = 0.2  # without profit the share falls this much slower, or pushing would soon resume
-MEMORY = 20  # windows
-TOLERATED, INTOLERABLE = 0.05, 0.2  # shares of the time
+# A state stands still while its mean over an epoch stays within either of these:
+STILL = 1.35  # deviations of its sensor's noise, if it is a position;
+HELD = 0.005  # of how far v should have moved it.
+SHORTEST = 1  # spans: any state may stand still for less
+EVIDENCE = 5  # spans of standing still, times the deviations by which v should have moved it
+TRIFLE = 1e-4  # of the measured cost: a smaller push proves nothing
+LONGEST = 32  # epochs of a standstill that are remembered
+RISE, HIGHEST = 0.35, 1.5  # of `held`, in each span that a state is held
+# Its fall in each other span, unless a state has stood still for the longest:
+FALL = 0.002  # slow, or the pushing would soon resume;
+FALL_IN_PROFIT = 0.03
+FALL_IF_SHAKEN, SHAKEN = 0.1, 10  # when the cost is this many times what it was while held
+
+
+def positions(feedback: Feedback) -> Array:
+    """Return 1 for each state that a constant v shifts, but that no command moves at once."""
+    A, B, n = feedback.system.A, feedback.system.B, feedback.system.states
+    ever = power_sum(feedback.closed, feedback.B @ feedback.B.T, feedback.closed.T).diagonal()
+    soon = power_sum(A, B @ B.T, A.T, 2).diagonal()
+    shifted = np.sum(feedback.equilibria()[0] ** 2, axis=1) > 1e-6 * ever[:n]
+    return np.asarray(shifted & (np.sum(B**2, axis=1) < 0.03 * soon), dtype=float)
 
 
 class Stiction(Stateful):
-    """Compares, a window at a time, how far each state moved with how far v should move it.
+    """Looks for a state that stands still although v should move it.
 
     A held joint answers every push with an equal and opposite disturbance. The model then
     credits the learned term with cancelling what it only provoked, so no cost computed from
-    the model can show the harm.
+    the model can show the harm, and v winds up until the joint breaks away. The longer a
+    standstill lasts, the smaller the push that gives it away: v is stopped while its effect
+    would still be as small as the sensor's noise.
 
     Attributes:
-        share: Of the recent windows in which some state was held.
-        moving: Whether every state was free in the last window.
+        held: The share of v that is taken away. Above 1, it stays away for longer.
     """
 
-    state = ("share", "moving", "_states", "_filled", "_seen")
+    state = ("held", "_level", "_spells")
 
-    def __init__(self, states: int, window: int) -> None:
-        self.share, self.moving = 0.0, False
-        self._states = np.zeros((2, window, states))
-        self._filled, self._seen = 0, 0.0
+    def __init__(self, feedback: Feedback, steps: int, span: float) -> None:
+        self.held = self._level = 0.0
+        self._tick, self._still = steps / span, (STILL * positions(feedback)).tolist()
+        self._worth = (feedback.P.diagonal()[: feedback.system.states] / span).tolist()
+        self._mean, self._scatter = np.full(steps, 1 / steps), np.full(steps - 1, 0.5 / (steps - 1))
+        # Each state's standstill: its epochs, place and noise variance, and the response's range.
+        self._spells = np.zeros((feedback.system.states, 5))
 
     @property
     def ceiling(self) -> float:
         """The share of the learned term that is safe to use."""
-        return min(max((INTOLERABLE - self.share) / (INTOLERABLE - TOLERATED), 0.0), 1.0)
+        return max(1 - self.held, 0.0)
 
-    def update(self, states: Array, weight: float, cancelled: bool, profit: bool) -> None:
-        """Take an epoch's measured states and the model's response to v, stacked.
+    def update(self, states: Array, cost: float, idle: bool, profit: bool) -> bool:
+        """Take an epoch's measured states and the response to v, stacked; say if one is held.
 
-        `weight` is how much v mattered, from 0 to 1: a negligible push proves nothing.
-        `cancelled` says that the measured cost is far below v's own, which leaves a free
-        joint standing still too. `profit` says that the savings are evident.
+        `cost` is the recent measured one, `idle` says that v is negligible beside it, and
+        `profit` that the savings are evident.
         """
-        start, self._filled = self._filled, self._filled + states.shape[1]
-        self._states[:, start : self._filled] = states
-        if self._filled < self._states.shape[1]:
-            return
-        measured, self._filled = self._states[0], 0
-        moved, meant = (self._states.max(axis=1) - self._states.min(axis=1)).tolist()
-        travelled = np.abs(measured[1:] - measured[:-1]).sum(axis=0).tolist()
-        held = not cancelled and any(
-            size < push * (HELD_IF_NOISE if size * len(measured) <= JITTER * travel else HELD)
-            for size, push, travel in zip(moved, meant, travelled)
-        )
-        self.moving = all(size >= FREE * push for size, push in zip(moved, meant))
-        self._seen = min(self._seen + weight, MEMORY)
-        fall = max(weight, 0.05) * (1 if profit else LINGER)
-        change = (weight * held - fall * self.share) / (self._seen + 3)
-        self.share = min(self.share + change, 1.5 * INTOLERABLE)
+        if self._pushed_in_vain(states, TRIFLE * cost):
+            self.held = min(self.held + RISE * self._tick, HIGHEST)
+            self._level = max(0.9 * self._level, cost)
+            return True
+        if self.held < 1e-4:
+            self.held = 0.0
+        elif idle and cost > SHAKEN * self._level:
+            self.held *= 1 - FALL_IF_SHAKEN * self._tick
+        elif self._spells[:, 0].max() < LONGEST:
+            self.held *= 1 - (FALL_IN_PROFIT if profit else FALL) * self._tick
+        return False
+
+    def _pushed_in_vain(self, states: Array, trifle: float) -> bool:
+        """Extend or end each state's standstill, and say whether v pushed against any."""
+        change = states[0, 1:] - states[0, :-1]
+        means, responses = (self._mean @ states).tolist()
+        scatters = self._scatter.dot(change * change).tolist()
+        found, spells = False, []
+        for mean, response, scatter, still, worth, (epochs, place, variance, low, high) in zip(
+            means, responses, scatters, self._still, self._worth, self._spells.tolist()
+        ):
+            variance += (scatter - variance) / (epochs + 1)
+            low, high = min(low, response), max(high, response)
+            noise, push = variance**0.5, high - low
+            if abs(mean - place) > max(still * noise, HELD * push):
+                spells.append((1.0, mean, scatter, response, response))
+                continue
+            epochs = min(epochs + 1, LONGEST)
+            spans = epochs * self._tick
+            if spans >= SHORTEST and spans * push > EVIDENCE * noise:
+                found = found or worth * push * push > trifle
+            low, high = low + (response - low) / LONGEST, high + (response - high) / LONGEST
+            spells.append((epochs, place + (mean - place) / epochs, variance, low, high))
+        self._spells = np.array(spells)
+        return found

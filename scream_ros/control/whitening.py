@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from scream_ros.arrays import Array, paired
-from scream_ros.control.forecast import TINY
+from scream_ros.arrays import TINY, Array, paired
 from scream_ros.stateful import Stateful
 
 RIDGE = 0.01  # of C's mean eigenvalue

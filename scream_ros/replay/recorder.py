@@ -23,7 +23,7 @@ from numpy.typing import ArrayLike
 from scream_ros.replay.bags.decoding import standard_types
 from scream_ros.replay.bags.writer import SYNC_PERIOD, BagWriter
 
-VERSION = 1
+VERSION = 2
 EVENTS, STATE, STEPS = "/scream/events", "/scream/state", "/scream/steps"
 
 # CDR of a MultiArray with no dimensions: encapsulation, dimension count, data_offset, length.

@@ -18,7 +18,7 @@ from scream_ros.robot.description import Robot
 from scream_ros.sharing import Allocator
 from scream_ros.stateful import Snapshot
 
-VERSION = 1
+VERSION = 2
 _MOST_BYTES = 2**30
 
 

@@ -1,0 +1,70 @@
+"""How large the learned term may be. Times are in spans."""
+
+from typing import NamedTuple
+
+from scream_ros.arrays import TINY
+from scream_ros.control.ledger import Ledger
+from scream_ros.stateful import Stateful
+
+DOUBT = 2.25  # the real response to v may be this many times the model's,
+DISBELIEF = 4  # and this many while learning has no record of saving
+PEAK, SUDDEN = 15, 12  # how long the peaks under each of these are remembered
+LOSING = 0.8  # the allowance shrinks while plain over measured cost is below this
+CREEP = 3  # it grows by at most this factor in a span, on the model's word alone
+UNPROVEN, PROVEN = 1.4, 1.5  # the record's plain over measured cost
+PROBATION = 0.3  # of the cost without v: an unproven term's allowance while the cost is above it
+
+
+class Costs(NamedTuple):
+    """Of what was measured, of the model's response to v alone, and of their difference."""
+
+    measured: float
+    own: float
+    plain: float
+
+
+class Allowance(Stateful):
+    """Estimates plain feedback's cost of a step, from what the learned term cannot have caused.
+
+    Sizing v by the plain cost itself would let a wrong model run away: v raises that cost, which
+    would then allow a larger v.
+
+    Attributes:
+        peak: The recent peak of the plain cost.
+    """
+
+    state = ("peak", "_sudden")
+
+    def __init__(self, ledger: Ledger, tick: float, span: float) -> None:
+        self.ledger, self.tick, self.span = ledger, tick, span
+        self.peak = self._sudden = 0.0
+
+    def following(
+        self, allowance: float, recent: Costs, plain: float, to_go: Costs, steady: bool
+    ) -> float:
+        """Return the next allowance, after an epoch with this plain cost and these costs to go.
+
+        `steady` says that the learner with the longest memory is in charge.
+        """
+        ledger, tick = self.ledger, self.tick
+        coming = _unexplained(to_go, DOUBT) / self.span
+        gain = (recent.plain + TINY) / (recent.measured + TINY)
+        if gain < LOSING:
+            allowance *= max(gain, 0.1) ** tick
+        else:
+            if gain > 1 and plain > allowance:
+                allowance = min(plain, allowance * CREEP**tick)
+            allowance = max(allowance, _unexplained(recent, DOUBT), coming)
+        self.peak = max(self.peak * (1 - tick / PEAK), plain, coming)
+        self._sudden = max(self._sudden * (1 - tick / SUDDEN), _unexplained(recent, DISBELIEF))
+        if steady and gain > 0.25 and ledger.plain > PROVEN * ledger.measured:
+            return 2 * self.peak
+        without = max(ledger.alone, self._sudden)
+        if ledger.below(UNPROVEN) and recent.measured > without:
+            allowance = min(allowance, PROBATION * without)
+        return min(allowance, self.peak)
+
+
+def _unexplained(costs: Costs, doubt: float) -> float:
+    """Return the part of the measured cost that the learned term cannot account for."""
+    return max(abs(costs.measured) ** 0.5 - doubt * abs(costs.own) ** 0.5, 0.0) ** 2

@@ -1,0 +1,71 @@
+"""Putting a falling plant first when the actuator cannot do all that is asked."""
+
+import numpy as np
+
+from scream_ros.arrays import Array
+from scream_ros.control.limits import Limits
+from scream_ros.control.unstable import UnstableModes
+from scream_ros.stateful import Stateful
+
+OVERDRIVEN = 2  # times a limit: a command this large starts a recovery
+LASTS = 2  # spans
+BARRIER = 0.55  # of the mode's reach; lowering it holds more, and interferes more
+APPROACH = 10  # the barrier may be neared at this many times the mode's own rate
+MEMORY = 20  # spans, of the usual state and command
+
+
+class Recovery(Stateful):
+    """Keeps a plant with one unstable mode where its limited actuator can still bring it back.
+
+    Linear feedback knows no limits, and swings a saturated pole past the point of no return to
+    fetch its cart back. During a recovery the command is moved as little as it takes to keep the
+    mode short of a barrier. State and command count from their slow means, so that a setpoint or
+    a steady load moves the barrier along.
+
+    With several unstable modes, saving one can lose another, and this does nothing.
+
+    Attributes:
+        left: The steps that the present recovery still lasts.
+    """
+
+    state = ("left", "_usual")
+
+    def __init__(self, modes: UnstableModes, limits: Limits, span: float) -> None:
+        self.modes, self.limits, self.span = modes, limits, span
+        margin = (OVERDRIVEN - 1) * modes.half
+        self._bounds = np.column_stack([limits.lower - margin, limits.upper + margin]).tolist()
+        self.left = 0.0
+        self._usual: Array = np.zeros(modes.leans.shape[1] + len(margin))
+
+    def observe(self, step: Array, spans: float) -> None:
+        """Take a row of [x, u], which stands for the last `spans`."""
+        if self.modes.alone:
+            self._usual += (step - self._usual) * (spans / MEMORY)
+
+    def needed(self, wanted: Array) -> bool:
+        """Look at one step's command, and say whether a recovery is on."""
+        if not self.modes.alone:
+            return False
+        if self.left:
+            self.left = max(self.left - 1, 0.0)
+        for u, (lowest, highest) in zip(wanted.tolist(), self._bounds):
+            if not lowest <= u <= highest:
+                self.left = LASTS * self.span
+        return self.left > 0
+
+    def command(self, x: Array, wanted: Array) -> Array:
+        """Return the command to send in place of `wanted`, which will act on the state x."""
+        modes, lower, upper = self.modes, self.limits.lower, self.limits.upper
+        usual_x, usual_u = np.split(self._usual, [len(x)])
+        lean = float(modes.leans[0].dot(x - usual_x))
+        lean, push = abs(lean), -modes.pushes[0] if lean < 0 else modes.pushes[0]
+        utmost = np.where(push > 0, lower, np.where(push < 0, upper, 0.0))
+        allowed = APPROACH * (BARRIER * push.dot(usual_u - utmost) - lean) - lean
+        u = np.clip(wanted, lower, upper)
+        if push.dot(u - usual_u) <= allowed:
+            return wanted
+        for _ in wanted:  # each pass ends the excess, or brings one more input to its limit
+            excess, free = push.dot(u - usual_u) - allowed, push * modes.half**2 * (u != utmost)
+            if excess > 0 and free.any():
+                u = np.clip(u - excess / push.dot(free) * free, lower, upper)
+        return u
