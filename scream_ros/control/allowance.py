@@ -39,6 +39,11 @@ class Allowance(Stateful):
         self.ledger, self.tick, self.span = ledger, tick, span
         self.peak = self._sudden = 0.0
 
+    @property
+    def without(self) -> float:
+        """The cost of a step that was measured without v, or that v could not have made."""
+        return max(self.ledger.alone, self._sudden)
+
     def following(
         self, allowance: float, recent: Costs, plain: float, to_go: Costs, steady: bool
     ) -> float:
@@ -59,9 +64,8 @@ class Allowance(Stateful):
         self._sudden = max(self._sudden * (1 - tick / SUDDEN), _unexplained(recent, DISBELIEF))
         if steady and gain > 0.25 and ledger.plain > PROVEN * ledger.measured:
             return 2 * self.peak
-        without = max(ledger.alone, self._sudden)
-        if ledger.below(UNPROVEN) and recent.measured > without:
-            allowance = min(allowance, PROBATION * without)
+        if ledger.below(UNPROVEN) and recent.measured > self.without:
+            allowance = min(allowance, PROBATION * self.without)
         return min(allowance, self.peak)
 
 

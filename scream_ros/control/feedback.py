@@ -1,6 +1,7 @@
 """The fixed feedback loop that every controller here builds on."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -70,12 +71,25 @@ class Feedback:
 
     def optimal(self) -> "Feedback":
         """Return the loop under the LQR gain: this one, if it has that gain or there is none."""
+        K = self._best_gain
         try:
-            K = lqr(self.system, self.cost.Q, self.cost.R)[0]
             same = np.allclose(K, self.K, rtol=1e-6, atol=0)
             return self if same else Feedback(self.system, self.cost, K, self.delay)
         except ScreamError:
             return self
+
+    def delayed(self, delay: float) -> "Feedback":
+        """Return the same loop with another delay."""
+        loop = Feedback(self.system, self.cost, self.K, delay)
+        loop._best_gain = self._best_gain  # this is called within a step: spare it the solver
+        return loop
+
+    @cached_property
+    def _best_gain(self) -> Array:
+        try:
+            return lqr(self.system, self.cost.Q, self.cost.R)[0]
+        except ScreamError:
+            return self.K
 
     def preview(self) -> Array:
         """Return −Σ⁻¹Bᵀ. Knowing the future, the best v is this times Σ_k (closedᵀ)^k P w_{t+k}."""

@@ -7,6 +7,7 @@ from scipy.linalg.lapack import dposv
 
 from scream_ros.arrays import TINY, Array, paired
 from scream_ros.control.feedback import Feedback
+from scream_ros.control.lqr import doubled_sum, squares
 from scream_ros.control.policy import Taps
 from scream_ros.control.tuning import Forecast
 from scream_ros.stateful import Stateful
@@ -40,7 +41,7 @@ class Forecasters(Stateful):
         self._periods = [int(np.clip(each / 1.2, 1, 16)) for each in epochs]
         self.best = best = feedback.optimal()
         self._excess = None if best is feedback else feedback.gain - best.gain
-        self._powers = _squares(np.ascontiguousarray(best.closed.T), taps.doublings)
+        self._powers = list(squares(np.ascontiguousarray(best.closed.T), taps.doublings))
         self._disturb = np.eye(len(best.closed), best.system.states) @ taps.back
         self._value, self._preview = best.P @ self._disturb, best.preview()
         self._prior = np.vstack([np.eye(p), (1 - FADING / taps.span) * np.eye(r, p)])
@@ -80,8 +81,8 @@ class Forecasters(Stateful):
         fit = solution.T
         with np.errstate(all="ignore"):
             future = self.taps.shift[:q, :q] + self.taps.inject[:q].dot(fit)
-            futures = _bounded(_squares(future, len(self._powers)))
-            S = _sum(self._powers, self._value.dot(fit), futures)
+            futures = _bounded_squares(future, len(self._powers))
+            S = doubled_sum(self._powers, self._value.dot(fit), futures)
             M = self._preview.dot(S)
             if self._excess is not None:
                 M += self._excess.dot(self._state(M, fit, future, moments[:q, :q], ridge))
@@ -94,28 +95,14 @@ class Forecasters(Stateful):
         inject, lagged = self.taps.inject[: len(C)], future.dot(C)
         past = dposv(lagged.dot(future.T) + NEW * ridge * inject.dot(inject.T), lagged)[1].T
         push = (self.best.B.dot(M) + self._disturb.dot(fit)).dot(past)
-        pasts = _bounded(_squares(past, len(self._powers)))
-        return _sum([each.T for each in self._powers], push, pasts)
+        pasts = _bounded_squares(past, len(self._powers))
+        return doubled_sum([each.T for each in self._powers], push, pasts)
 
 
-def _squares(matrix: Array, count: int) -> list[Array]:
-    """Return the matrix to the powers 1, 2, 4, …"""
-    powers = [matrix]
-    for _ in range(count - 1):
-        powers.append(matrix := matrix.dot(matrix))
-    return powers
-
-
-def _bounded(powers: list[Array]) -> list[Array]:
+def _bounded_squares(matrix: Array, count: int) -> list[Array]:
     """Scale Φ back if it grows, as a fit to a transient may: its powers' traces show how fast."""
+    powers = list(squares(matrix, count))
     growth = max(
         (abs(sum(powers[k].diagonal().tolist())) / 3) ** 0.5**k for k in range(len(powers))[-2:]
     )
     return [each * growth ** -(2.0**k) for k, each in enumerate(powers)] if growth > 1 else powers
-
-
-def _sum(lefts: list[Array], middle: Array, rights: list[Array]) -> Array:
-    """Return Σ left^k · middle · right^k, given the squares of left and right."""
-    for left, right in zip(lefts, rights):
-        middle += left.dot(middle).dot(right)
-    return middle

@@ -1,6 +1,7 @@
 """The linear-quadratic regulator, and the sums that follow from a closed loop."""
 
 import warnings
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,7 +46,18 @@ def power_sum(left: Array, middle: Array, right: Array, doublings: int = 50) -> 
     With left = Ãᵀ and right = Ã this solves a Lyapunov equation. It takes products alone, so
     its accuracy does not depend on the states' units.
     """
-    for _ in range(doublings - 1):
+    return doubled_sum(squares(left, doublings), middle, squares(right, doublings))
+
+
+def squares(matrix: Array, count: int) -> Iterator[Array]:
+    """Yield the matrix to the powers 1, 2, 4, …"""
+    yield matrix
+    for _ in range(count - 1):
+        yield (matrix := matrix.dot(matrix))
+
+
+def doubled_sum(lefts: Iterable[Array], middle: Array, rights: Iterable[Array]) -> Array:
+    """Return `power_sum`, given the squares of left and right."""
+    for left, right in zip(lefts, rights):
         middle = middle + left.dot(middle).dot(right)
-        left, right = left.dot(left), right.dot(right)
-    return middle + left.dot(middle).dot(right)
+    return middle

@@ -11,7 +11,6 @@ from scream_ros.arrays import Array
 from scream_ros.control.controller import Controller, Status
 from scream_ros.control.costs import Cost
 from scream_ros.control.delay import DelayEstimator
-from scream_ros.control.feedback import Feedback
 from scream_ros.control.learners import Learners
 from scream_ros.control.policy import History, Taps
 from scream_ros.control.recovery import Recovery
@@ -93,7 +92,7 @@ class ScreamControl(Controller):
         """Recover, predict and learn as if commands took `delay` steps."""
         n, m = self.system.states, self.system.inputs
         if delay != self.learners.feedback.delay:
-            self.learners = self.learners.moved_to(Feedback(self.system, self.cost, self.K, delay))
+            self.learners = self.learners.moved_to(self.feedback.delayed(delay))
             self.supervisor.restart(self.learners.rollout)
         feedback = self.learners.feedback
         self._predict = np.hstack([self.system.A, feedback.acting(self._sent.size // m)])

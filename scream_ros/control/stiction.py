@@ -3,6 +3,7 @@
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.control.allowance import Costs
 from scream_ros.control.feedback import Feedback
 from scream_ros.control.lqr import power_sum
 from scream_ros.stateful import Stateful
@@ -10,9 +11,11 @@ from scream_ros.stateful import Stateful
 # A state stands still while its mean over an epoch stays within either of these:
 STILL = 1.35  # deviations of its sensor's noise, if it is a position;
 HELD = 0.005  # of how far v should have moved it.
-SHORTEST = 1  # spans: any state may stand still for less
+SHORTEST = 1  # spans: any state may stand still for less,
+SHORTEST_IF_SAVING = 5  # as may one that v is calming, if its noise could hide what is left,
+HIDING = 1e-3  # being above this share of the push
 EVIDENCE = 5  # spans of standing still, times the deviations by which v should have moved it
-TRIFLE = 1e-4  # of the measured cost: a smaller push proves nothing
+TRIFLE, MINOR = 1e-4, 0.002  # a push proves nothing below these shares of measured and own cost
 LONGEST = 32  # epochs of a standstill that are remembered
 RISE, HIGHEST = 0.35, 1.5  # of `held`, in each span that a state is held
 # Its fall in each other span, unless a state has stood still for the longest:
@@ -58,25 +61,25 @@ class Stiction(Stateful):
         """The share of the learned term that is safe to use."""
         return max(1 - self.held, 0.0)
 
-    def update(self, states: Array, cost: float, idle: bool, profit: bool) -> bool:
+    def update(self, states: Array, recent: Costs, idle: bool, saving: bool, profit: bool) -> bool:
         """Take an epoch's measured states and the response to v, stacked; say if one is held.
 
-        `cost` is the recent measured one, `idle` says that v is negligible beside it, and
-        `profit` that the savings are evident.
+        `idle` says that v is negligible, `saving` that the measured cost has just fallen, and
+        `profit` that the savings are evident over a long time.
         """
-        if self._pushed_in_vain(states, TRIFLE * cost):
+        if self._pushed_in_vain(states, recent, saving):
             self.held = min(self.held + RISE * self._tick, HIGHEST)
-            self._level = max(0.9 * self._level, cost)
+            self._level = max(0.9 * self._level, recent.measured)
             return True
         if self.held < 1e-4:
             self.held = 0.0
-        elif idle and cost > SHAKEN * self._level:
+        elif idle and recent.measured > SHAKEN * self._level:
             self.held *= 1 - FALL_IF_SHAKEN * self._tick
         elif self._spells[:, 0].max() < LONGEST:
             self.held *= 1 - (FALL_IN_PROFIT if profit else FALL) * self._tick
         return False
 
-    def _pushed_in_vain(self, states: Array, trifle: float) -> bool:
+    def _pushed_in_vain(self, states: Array, recent: Costs, saving: bool) -> bool:
         """Extend or end each state's standstill, and say whether v pushed against any."""
         change = states[0, 1:] - states[0, :-1]
         means, responses = (self._mean @ states).tolist()
@@ -93,8 +96,12 @@ class Stiction(Stateful):
                 continue
             epochs = min(epochs + 1, LONGEST)
             spans = epochs * self._tick
-            if spans >= SHORTEST and spans * push > EVIDENCE * noise:
-                found = found or worth * push * push > trifle
+            found = found or (
+                spans >= (SHORTEST_IF_SAVING if saving and noise > HIDING * push else SHORTEST)
+                and spans * push > EVIDENCE * noise
+                and worth * push**2 > TRIFLE * recent.measured
+                and worth * max(-low, high) ** 2 >= MINOR * recent.own
+            )
             low, high = low + (response - low) / LONGEST, high + (response - high) / LONGEST
             spells.append((epochs, place + (mean - place) / epochs, variance, low, high))
         self._spells = np.array(spells)

@@ -19,7 +19,8 @@ from scream_ros.stateful import Stateful
 
 DEMANDED = 0.2  # of its own cost must the learned term save; with a right model it saves all
 NEGLIGIBLE = 0.1  # of the measured cost
-FURTHEST = 15  # spans that plain feedback's highest cost to go is remembered
+SAVING = 0.7  # of the plain cost, by the model and as it was measured without v
+FURTHEST = 30  # spans that plain feedback's highest cost to go is remembered
 WARY = 0.6  # of the learned term returns after each strike
 
 
@@ -37,7 +38,8 @@ class Supervisor(Stateful):
     )  # fmt: skip
 
     def __init__(self, rollout: Rollout, limits: Limits, modes: UnstableModes, span: float) -> None:
-        feedback = rollout.feedback
+        feedback, n = rollout.feedback, rollout.feedback.system.states
+        self._to_go = feedback.optimal().P[:n, :n].copy()  # a softer gain's would call v astray
         self.tick = rollout.steps / span
         self.authority = Authority(feedback.Sigma, limits, modes, span)
         self.headroom, self.ledger = Headroom(limits), Ledger()
@@ -86,9 +88,10 @@ class Supervisor(Stateful):
         own = max(own, float(np.vdot(v.dot(feedback.Sigma), v)) / len(v))  # effort comes first
         self._recent += (np.array([measured, own, plain]) - self._recent) * self.tick
         recent, last = Costs(*self._recent.tolist()), rows[:, -1, :n]
-        to_go = Costs(*paired(last.dot(feedback.P[:n, :n]), last).tolist())
+        to_go = Costs(*paired(last.dot(self._to_go), last).tolist())
         idle = recent.own < NEGLIGIBLE * recent.measured + TINY
-        held = self.stiction.update(rows[:2, :, :n], recent.measured, idle, profit)
+        saving = recent.measured < SAVING * min(recent.plain, self.allowance.without)
+        held = self.stiction.update(rows[:2, :, :n], recent, idle, saving, profit)
         self._furthest = max(self._furthest * (1 - self.tick / FURTHEST), to_go.plain)
         astray = to_go.measured > self._furthest
         authority.allowance = self.allowance.following(
