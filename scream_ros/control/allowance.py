@@ -6,12 +6,13 @@ from scream_ros.arrays import TINY
 from scream_ros.control.ledger import Ledger
 from scream_ros.stateful import Stateful
 
-DOUBT = 2.25  # the real response to v may be this many times the model's,
+DOUBT = 2.5  # the real response to v may be this many times the model's,
 DISBELIEF = 4  # and this many while learning has no record of saving
 PEAK, SUDDEN = 15, 12  # how long the peaks under each of these are remembered
-LOSING = 0.8  # the allowance shrinks while plain over measured cost is below this
+LOSING = 0.9  # the allowance shrinks while plain over measured cost is below this
 CREEP = 3  # it grows by at most this factor in a span, on the model's word alone
-UNPROVEN, PROVEN = 1.4, 1.5  # the record's plain over measured cost
+UNPROVEN, PROVEN = 1.25, 1.5  # the record's plain over measured cost
+GRACE = 7  # before a record can count as unproven
 PROBATION = 0.3  # of the cost without v: an unproven term's allowance while the cost is above it
 
 
@@ -64,7 +65,7 @@ class Allowance(Stateful):
         self._sudden = max(self._sudden * (1 - tick / SUDDEN), _unexplained(recent, DISBELIEF))
         if steady and gain > 0.25 and ledger.plain > PROVEN * ledger.measured:
             return 2 * self.peak
-        if ledger.below(UNPROVEN) and recent.measured > self.without:
+        if ledger.below(UNPROVEN, GRACE) and recent.measured > self.without:
             allowance = min(allowance, PROBATION * self.without)
         return min(allowance, self.peak)
 

@@ -12,7 +12,7 @@ from scream_ros.stateful import Stateful
 SIZE = 3  # vᵀΣv is at most this many allowances
 ROOM = 0.8  # and no input's v is above this share of its limit
 RATE_ROOM = 0.4  # or of its rate limit
-SLEW = 8  # a change in v, squared, is at most this many times the recent mean
+SLEW = 9  # a change in v, squared, is at most this many times the recent mean
 SLEW_FLOOR = 0.135  # plus this share of the allowance in each span
 SLEW_MEMORY = 3.7  # spans
 RAMP = 2  # spans to fade in

@@ -31,9 +31,9 @@ class Ledger(Stateful):
     def in_profit(self) -> bool:
         return self.plain > EVIDENT * self.measured
 
-    def below(self, ratio: float) -> bool:
-        """Say whether a full memory shows less than `ratio` of plain to measured cost."""
-        return self._age >= MEMORY and self.plain < ratio * self.measured
+    def below(self, ratio: float, spans: float = MEMORY) -> bool:
+        """Say whether a record this long shows less than `ratio` of plain to measured cost."""
+        return self._age >= spans and self.plain < ratio * self.measured
 
     def book(
         self, spans: float, measured: float, plain: float, demanded: float, idle: bool, peak: float

@@ -15,9 +15,9 @@ SHORTEST = 1  # spans: any state may stand still for less,
 SHORTEST_IF_SAVING = 5  # as may one that v is calming, if its noise could hide what is left,
 HIDING = 1e-3  # being above this share of the push
 EVIDENCE = 5  # spans of standing still, times the deviations by which v should have moved it
-TRIFLE, MINOR = 1e-4, 0.002  # a push proves nothing below these shares of measured and own cost
+TRIFLE, MINOR = 1e-4, 1e-3  # a push proves nothing below these shares of measured and own cost
 LONGEST = 32  # epochs of a standstill that are remembered
-RISE, HIGHEST = 0.35, 1.5  # of `held`, in each span that a state is held
+RISE, HIGHEST = 0.4, 1.5  # of `held`, in each span that a state is held
 # Its fall in each other span, unless a state has stood still for the longest:
 FALL = 0.002  # slow, or the pushing would soon resume;
 FALL_IN_PROFIT = 0.03
