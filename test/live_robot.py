@@ -58,6 +58,7 @@ class LiveRobot:
         self.commands = ros.inbox(message_class(robot.command.type), self.name(robot.command.topic))
         self.reports = ros.inbox(DiagnosticArray, "/diagnostics")
         self.time, self.x, self.steps = 100.0, np.zeros(robot.states), 0
+        self.child = None
         if start:
             self.start(**parameters)
 
@@ -65,6 +66,8 @@ class LiveRobot:
         return f"{self.namespace}/{relative}"
 
     def start(self, **parameters):
+        # A subscription that an earlier node left behind would pass for the new node's.
+        self.ros.until(lambda: not (self.child and self.heard()), "the earlier node to leave")
         self.child = self.ros.start(
             "controller", namespace=self.namespace, config=self.path, **parameters
         )
@@ -78,7 +81,10 @@ class LiveRobot:
                 and "nothing subscribes" not in status.message
             )
         )
-        self.ros.until(lambda: all(source.get_subscription_count() for source in self.sources))
+        self.ros.until(lambda: self.heard() == len(self.sources))
+
+    def heard(self):
+        return sum(source.get_subscription_count() > 0 for source in self.sources)
 
     def message(self, x, advance=None, names=JOINTS):
         """A JointState of positions and then velocities, stamped `advance` seconds on."""

@@ -1,7 +1,5 @@
 """Scream.Control on robots that differ from its model."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -10,7 +8,6 @@ from scream_ros.bench.cases import FAMILIES, draw
 from scream_ros.bench.plants import arm, cartpole
 from scream_ros.bench.robustness import share
 from scream_ros.control.controller import Controller
-from scream_ros.control.tuning import DEFAULT
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.rig import Hardware, Rig
@@ -21,11 +18,11 @@ NOISE = FAMILIES["cart-pole"].noise
 TONE_BOB = load_scenario("tone-bob")
 
 
-def compare(problem, scenario, hardware, steps=3000, tuning=DEFAULT, **options):
+def compare(problem, scenario, hardware, steps=3000, **options):
     """Return Scream.Control's cost over LQR's, and the controller."""
     plant, costs = problem.plant, []
     settings = (plant.system, problem.Q, problem.R)
-    ours = ScreamControl(*settings, tuning=tuning, **{**problem.options, **options})
+    ours = ScreamControl(*settings, **{**problem.options, **options})
     for controller in (ours, Controller(*settings, **{**problem.options, **options})):
         plant.reset(0.0)
         run = simulate(Rig(plant, hardware), controller, scenario.sample(plant, steps), 1e3)
@@ -49,15 +46,6 @@ def test_a_snapshot_carries_the_estimated_delay():
     assert twin.status().delay == ours.status().delay > 1
     for x in np.random.default_rng(0).normal(0, 1e-3, (200, 4)):
         assert twin.step(x) == ours.step(x)
-
-
-def test_a_joint_held_by_friction_is_left_alone():
-    scenario, hardware = Scenario([Force(Tones(1.0, [0.7]), "tip")]), Hardware(friction=1.5)
-    scenario = replace(scenario, forces=[*scenario.forces, Force(Tones(3.0, [0.3]), "tip", 0, 1)])
-    unsupervised, _ = compare(arm(), scenario, hardware, tuning=replace(DEFAULT, supervised=False))
-    ratio, ours = compare(arm(), scenario, hardware)
-    assert ratio < 1.05 < unsupervised
-    assert "friction" in ours.status().reason
 
 
 @pytest.mark.parametrize("u_max", [6, 8])
@@ -115,3 +103,12 @@ def test_learning_that_does_harm_is_benched_and_says_so():
 def test_drawn_robots_are_held_wherever_lqr_holds_them(number):
     """Kicks are left to the benchmark: the hardest go either way, for LQR too."""
     assert not np.isinf(share(draw(number, duration=30)))
+
+
+@pytest.mark.parametrize(
+    "number",
+    [511, 691, 140, 920, 857, 2675],
+    ids=["hop", "hop, delay", "hop, weak arm", "hop, weaker arm", "held elbow", "slipping arm"],
+)
+def test_drawn_robots_on_which_learning_is_tempted_to_harm(number):
+    assert share(draw(number, duration=65)) < 1.05

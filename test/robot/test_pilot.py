@@ -10,7 +10,7 @@ from scipy.linalg import solve_discrete_are
 from scream_ros.control.kalman import _gain
 from scream_ros.errors import ScreamError
 from scream_ros.robot.file import load_robot
-from scream_ros.robot.learned import restore_learned, save_learned
+from scream_ros.robot.learned import restore_learned, save_learned, under
 from scream_ros.robot.observer import Observer
 from scream_ros.robot.pilot import Pilot
 from scream_ros.robot.senses import OutsideEnvelope, Senses
@@ -203,6 +203,20 @@ def test_a_cut_learned_state_is_refused(tmp_path, keep):
     path.write_bytes(path.read_bytes()[:keep])
     with pytest.raises(ScreamError, match="is damaged"):
         restore_learned(path, robot, robot.make_controller())
+
+
+def test_a_version_1_learned_state_loses_nothing_that_was_learned():
+    robot = load_robot(Path(__file__).parent / "samples" / "robot-1.yaml")
+    with np.load(robot.learned_state) as archive:
+        stored = under("learned.", archive)
+    stored["supervisor.stiction.share"] = np.array(0.125)  # half of the term was taken away
+    controller = robot.make_controller()
+    controller.restore(stored)
+    now = controller.snapshot()
+    for key, value in stored.items():
+        if not key.startswith("supervisor.stiction"):
+            assert np.array_equal(now[key.replace("visor.peak", "visor.allowance.peak")], value)
+    assert controller.supervisor.stiction.ceiling == pytest.approx(0.5)
 
 
 def test_a_version_1_learned_state_still_helps():

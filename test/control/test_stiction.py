@@ -1,0 +1,72 @@
+"""Joints that friction holds, and free ones that only look still."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from scream_ros import LinearSystem, ScreamControl
+from scream_ros.bench.cases import FAMILIES
+from scream_ros.bench.plants import Problem, arm, cartpole, quadrotor
+from scream_ros.control.controller import Controller
+from scream_ros.control.stiction import positions
+from scream_ros.control.tuning import DEFAULT
+from scream_ros.simulation.loop import simulate
+from scream_ros.simulation.plants import LinearPlant
+from scream_ros.simulation.rig import Hardware, Rig
+from scream_ros.simulation.scenario import Force, Scenario
+from scream_ros.simulation.signals import Noise, Tones
+
+SLIDES = LinearSystem.from_continuous(np.eye(4, k=2), np.eye(4, 2, -2), 0.01)
+GANTRY = Problem(LinearPlant(SLIDES), np.diag([100.0, 100, 1, 1]), 0.01 * np.eye(2))
+ABSORBED = [Force(Tones(1.0, [0.7]), "tip"), Force(Tones(3.0, [0.3]), "tip", 0, 1)]
+
+
+def compare(problem, forces, hardware, steps=3000, tuning=DEFAULT):
+    """Return Scream.Control's cost of every step, LQR's, and the controller."""
+    plant, costs = problem.plant, []
+    ours = ScreamControl(plant.system, problem.Q, problem.R, tuning=tuning)
+    for controller in (ours, Controller(plant.system, problem.Q, problem.R)):
+        plant.reset(0.0)
+        run = simulate(Rig(plant, hardware), controller, Scenario(forces).sample(plant, steps))
+        costs.append(run.cost(problem.Q, problem.R))
+    return *costs, ours
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected"), [(cartpole(), [0]), (arm(3), [0, 1, 2]), (quadrotor(), [0, 1])]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_positions_are_found_in_any_units(problem, expected, seed):
+    system = problem.plant.system
+    units = 10 ** np.random.default_rng(seed).uniform(-2, 2, system.states)
+    scaled = LinearSystem(system.A * units[:, None] / units, system.B * units[:, None], system.dt)
+    controller = Controller(scaled, problem.Q / units / units[:, None], problem.R)
+    assert np.flatnonzero(positions(controller.feedback)).tolist() == expected
+
+
+@pytest.mark.parametrize("noise", [0.0, FAMILIES["arm"].noise], ids=["clean", "noisy"])
+def test_a_joint_held_by_friction_is_left_alone(noise):
+    hardware = Hardware(friction=1.5, noise=noise)
+    unsupervised = compare(arm(), ABSORBED, hardware, tuning=replace(DEFAULT, supervised=False))[0]
+    ours, lqr, controller = compare(arm(), ABSORBED, hardware)
+    assert ours.sum() < 1.05 * lqr.sum() < unsupervised.sum()
+    assert "friction" in controller.status().reason
+
+
+def test_learning_returns_when_a_held_robot_is_shaken_loose():
+    forces = [*ABSORBED, Force(Tones(20.0, [1.5]), "tip", 15)]
+    ours, lqr, _ = compare(arm(), forces, Hardware(friction=1.5), steps=3500)
+    assert ours[:1500].sum() < 1.05 * lqr[:1500].sum()
+    assert ours[-500:].sum() < 0.5 * lqr[-500:].sum()
+
+
+@pytest.mark.parametrize(
+    "hardware",
+    [Hardware(noise=[1e-4, 1e-4, 3e-3, 3e-3]), Hardware(quantum=[5e-5, 5e-5, 5e-3, 5e-3])],
+    ids=["noise", "encoders"],
+)
+def test_a_calmed_axis_and_an_idle_one_are_not_taken_for_held(hardware):
+    forces = [Force(Tones(3.0, [0.6]), "input0"), Force(Noise(0.1), "input0")]
+    ours, lqr, _ = compare(GANTRY, forces, hardware)
+    assert ours.sum() < 0.5 * lqr.sum()
