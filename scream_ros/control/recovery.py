@@ -10,6 +10,7 @@ from scream_ros.stateful import Stateful
 OVERDRIVEN = 2  # times a limit: a command this large starts a recovery
 LASTS = 2  # spans
 BARRIER = 0.55  # of the mode's reach; lowering it holds more, and interferes more
+WIDEST, YIELDS = 0.8, 20  # it moves out to this share over so many spans of recovering, and back
 APPROACH = 10  # the barrier may be neared at this many times the mode's own rate
 MEMORY = 20  # spans, of the usual state and command
 
@@ -20,27 +21,31 @@ class Recovery(Stateful):
     Linear feedback knows no limits, and swings a saturated pole past the point of no return to
     fetch its cart back. During a recovery the command is moved as little as it takes to keep the
     mode short of a barrier. State and command count from their slow means, so that a setpoint or
-    a steady load moves the barrier along.
+    a steady load moves the barrier along. A lasting recovery widens it: that is a swing which the
+    disturbance forces, and cutting it short throws the cart further, which renews the recovery.
 
     With several unstable modes, saving one can lose another, and this does nothing.
 
     Attributes:
         left: The steps that the present recovery still lasts.
+        yielded: How far the barrier has moved out, from 0 to 1.
     """
 
-    state = ("left", "_usual")
+    state = ("left", "yielded", "_usual")
 
     def __init__(self, modes: UnstableModes, limits: Limits, span: float) -> None:
         self.modes, self.limits, self.span = modes, limits, span
         margin = (OVERDRIVEN - 1) * modes.half
         self._bounds = np.column_stack([limits.lower - margin, limits.upper + margin]).tolist()
-        self.left = 0.0
+        self.left = self.yielded = 0.0
         self._usual: Array = np.zeros(modes.leans.shape[1] + len(margin))
 
     def observe(self, step: Array, spans: float) -> None:
         """Take a row of [x, u], which stands for the last `spans`."""
         if self.modes.alone:
             self._usual += (step - self._usual) * (spans / MEMORY)
+            change = spans / YIELDS if self.left else -spans / YIELDS
+            self.yielded = min(max(self.yielded + change, 0.0), 1.0)
 
     def needed(self, wanted: Array) -> bool:
         """Look at one step's command, and say whether a recovery is on."""
@@ -60,7 +65,8 @@ class Recovery(Stateful):
         lean = float(modes.leans[0].dot(x - usual_x))
         lean, push = abs(lean), -modes.pushes[0] if lean < 0 else modes.pushes[0]
         utmost = np.where(push > 0, lower, np.where(push < 0, upper, 0.0))
-        allowed = APPROACH * (BARRIER * push.dot(usual_u - utmost) - lean) - lean
+        barrier = BARRIER + (WIDEST - BARRIER) * self.yielded
+        allowed = APPROACH * (barrier * push.dot(usual_u - utmost) - lean) - lean
         u = np.clip(wanted, lower, upper)
         if push.dot(u - usual_u) <= allowed:
             return wanted

@@ -107,8 +107,11 @@ def test_drawn_robots_are_held_wherever_lqr_holds_them(number):
 
 @pytest.mark.parametrize(
     "number",
-    [511, 691, 140, 920, 857, 2675],
-    ids=["hop", "hop, delay", "hop, weak arm", "hop, weaker arm", "held elbow", "slipping arm"],
-)
+    [511, 691, 140, 920, 857, 2675, 342],
+    ids=[
+        "hop", "hop, delay", "hop, weak arm", "hop, weaker arm", "held elbow", "slipping arm",
+        "lasting saturation",
+    ],
+)  # fmt: skip
 def test_drawn_robots_on_which_learning_is_tempted_to_harm(number):
     assert share(draw(number, duration=65)) < 1.05
