@@ -18,7 +18,7 @@ EVIDENCE = 5  # spans of standing still, times the deviations by which v should 
 TRIFLE, MINOR = 1e-4, 1e-3  # a push proves nothing below these shares of measured and own cost
 LONGEST = 32  # epochs of a standstill that are remembered
 RISE, HIGHEST = 0.4, 1.5  # of `held`, in each span that a state is held
-# Its fall in each other span, unless a state has stood still for the longest:
+# Its fall in each other span, unless a state that was held has stood still for the longest:
 FALL = 0.002  # slow, or the pushing would soon resume;
 FALL_IN_PROFIT = 0.03
 FALL_IF_SHAKEN, SHAKEN = 0.1, 10  # when the cost is this many times what it was while held
@@ -46,7 +46,7 @@ class Stiction(Stateful):
         held: The share of v that is taken away. Above 1, it stays away for longer.
     """
 
-    state = ("held", "_level", "_spells")
+    state = ("held", "_level", "_spells", "_suspects")
 
     def __init__(self, feedback: Feedback, steps: int, span: float) -> None:
         self.held = self._level = 0.0
@@ -55,6 +55,7 @@ class Stiction(Stateful):
         self._mean, self._scatter = np.full(steps, 1 / steps), np.full(steps - 1, 0.5 / (steps - 1))
         # Each state's standstill: its epochs, place and noise variance, and the response's range.
         self._spells = np.zeros((feedback.system.states, 5))
+        self._suspects = np.zeros(feedback.system.states)  # 1 for each state that was held
 
     @property
     def ceiling(self) -> float:
@@ -67,24 +68,26 @@ class Stiction(Stateful):
         `idle` says that v is negligible, `saving` that the measured cost has just fallen, and
         `profit` that the savings are evident over a long time.
         """
-        if self._pushed_in_vain(states, recent, saving):
+        if found := self._pushed_in_vain(states, recent, saving):
+            self._suspects[found] = 1
             self.held = min(self.held + RISE * self._tick, HIGHEST)
             self._level = max(0.9 * self._level, recent.measured)
             return True
         if self.held < 1e-4:
-            self.held = 0.0
+            self.held = self._suspects[:] = 0.0
         elif idle and recent.measured > SHAKEN * self._level:
             self.held *= 1 - FALL_IF_SHAKEN * self._tick
-        elif self._spells[:, 0].max() < LONGEST:
+        elif (self._suspects * self._spells[:, 0]).max() < LONGEST:
             self.held *= 1 - (FALL_IN_PROFIT if profit else FALL) * self._tick
         return False
 
-    def _pushed_in_vain(self, states: Array, recent: Costs, saving: bool) -> bool:
-        """Extend or end each state's standstill, and say whether v pushed against any."""
+    def _pushed_in_vain(self, states: Array, recent: Costs, saving: bool) -> list[int]:
+        """Extend or end each state's standstill, and return the states that v pushed against."""
         change = states[0, 1:] - states[0, :-1]
         means, responses = (self._mean @ states).tolist()
         scatters = self._scatter.dot(change * change).tolist()
-        found, spells = False, []
+        found: list[int] = []
+        spells: list[tuple[float, ...]] = []
         for mean, response, scatter, still, worth, (epochs, place, variance, low, high) in zip(
             means, responses, scatters, self._still, self._worth, self._spells.tolist()
         ):
@@ -96,12 +99,13 @@ class Stiction(Stateful):
                 continue
             epochs = min(epochs + 1, LONGEST)
             spans = epochs * self._tick
-            found = found or (
+            if (
                 spans >= (SHORTEST_IF_SAVING if saving and noise > HIDING * push else SHORTEST)
                 and spans * push > EVIDENCE * noise
                 and worth * push**2 > TRIFLE * recent.measured
                 and worth * max(-low, high) ** 2 >= MINOR * recent.own
-            )
+            ):
+                found.append(len(spells))
             low, high = low + (response - low) / LONGEST, high + (response - high) / LONGEST
             spells.append((epochs, place + (mean - place) / epochs, variance, low, high))
         self._spells = np.array(spells)

@@ -11,7 +11,8 @@ from scream_ros.stateful import Snapshot
 # Version 2 added these. Zero means "nothing seen yet" in each.
 _ADDED = (
     "supervisor.allowance.sudden", "supervisor.furthest", "supervisor.stiction.level",
-    "supervisor.stiction.spells", "recovery.left", "recovery.yielded", "recovery.usual",
+    "supervisor.stiction.spells", "supervisor.stiction.suspects", "recovery.left",
+    "recovery.yielded", "recovery.usual",
 )  # fmt: skip
 
 
