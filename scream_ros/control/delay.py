@@ -10,7 +10,7 @@ from scream_ros.stateful import Stateful
 ORDER = 4  # of the autoregression
 BATCH = 64  # steps between verdicts
 GAINS = (0.5, 0.7, 1.0, 1.4, 2.0)
-BETTER = 0.9
+BETTER = 0.85  # under white noise, a wrong delay can leave as little as 0.88
 MEMORY = 20  # batches
 
 

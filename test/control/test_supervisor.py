@@ -5,7 +5,7 @@ import pytest
 
 from scream_ros import ScreamControl
 from scream_ros.bench.cases import FAMILIES, draw
-from scream_ros.bench.plants import arm, cartpole
+from scream_ros.bench.plants import arm, cartpole, masses
 from scream_ros.bench.robustness import share
 from scream_ros.control.controller import Controller
 from scream_ros.simulation.file import load_scenario
@@ -36,6 +36,15 @@ def test_an_undeclared_delay_is_found_and_compensated(delay, noise):
     ratio, ours = compare(cartpole(), TONE_BOB, Hardware(delay=0.01 * delay, noise=noise))
     assert ours.status().delay == pytest.approx(delay, abs=0.5)
     assert ratio < 0.35
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_white_noise_is_not_taken_for_a_delay(seed):
+    problem = masses()
+    plant, controller = problem.plant, ScreamControl(problem.plant.system, problem.Q, problem.R)
+    forces = Scenario([Force(Noise(3.0), "second")]).sample(plant, 600, seed)
+    simulate(Rig(plant), controller, forces)
+    assert controller.status().delay == 0
 
 
 def test_a_snapshot_carries_the_estimated_delay():
