@@ -72,11 +72,10 @@ def test_a_calmed_axis_and_an_idle_one_are_not_taken_for_held(hardware):
     assert ours.sum() < 0.5 * lqr.sum()
 
 
-def test_an_axis_that_never_moves_does_not_keep_the_learned_term_down():
-    plant, controller = GANTRY.plant, ScreamControl(SLIDES, GANTRY.Q, GANTRY.R)
+def test_a_state_that_never_moves_does_not_keep_the_learned_term_down():
+    system = LinearSystem.from_continuous([[0, 1, 0], [0, 0, 0], [0, 0, -1]], [0, 1, 0], 0.01)
+    plant, controller = LinearPlant(system), ScreamControl(system, [100, 1, 1], [0.01])
     controller.supervisor.stiction.held = 0.5
     forces = Scenario([Force(Tones(3.0, [0.6]), "input0"), Force(Noise(0.3), "input0")])
-    plant.reset(0.0)
-    run = simulate(Rig(plant), controller, forces.sample(plant, 4000))
-    assert np.abs(run.x[:, 1]).max() < 1e-9
+    assert not simulate(Rig(plant), controller, forces.sample(plant, 4000)).x[:, 2].any()
     assert controller.status().fade > 0.85
