@@ -219,8 +219,10 @@ def test_a_version_1_learned_state_loses_nothing_that_was_learned():
     assert controller.supervisor.stiction.ceiling == pytest.approx(0.5)
 
 
-def test_a_version_1_learned_state_still_helps():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_learned_state_of_each_released_version_still_helps(version):
     robot = load_robot(Path(__file__).parent / "samples" / "robot-1.yaml")
     restored, fresh = Pilot(robot), Pilot(robot)
-    restore_learned(robot.learned_state, robot, restored.controller)
+    sample = robot.learned_state.with_name(f"learned-{version}.npz")
+    restore_learned(sample, robot, restored.controller)
     assert fly(restored, 400, delay=1.5)[2] < 0.95 * fly(fresh, 400, delay=1.5)[2]
