@@ -151,11 +151,18 @@ class Ros:
         self.node.create_subscription(kind, topic, messages.append, qos)
         return messages
 
-    def exchange(self, publisher, message, inbox):
-        """Take one lock-step: publish, and return the next message to reach the inbox."""
+    def exchange(self, publisher, message, inbox, repeat=False):
+        """Take one lock-step: publish, and return the next message to reach the inbox.
+
+        With `repeat`, the message goes out again every second until then.
+        """
         before = len(inbox)
-        publisher.publish(message)
-        self.until(lambda: len(inbox) > before, f"an answer on {publisher.topic_name}")
+        with ExitStack() as cleanup:
+            publisher.publish(message)
+            if repeat:
+                timer = self.node.create_timer(1.0, lambda: publisher.publish(message))
+                cleanup.callback(self.node.destroy_timer, timer)
+            self.until(lambda: len(inbox) > before, f"an answer on {publisher.topic_name}")
         return inbox[before]
 
     def call(self, kind, name, **request):

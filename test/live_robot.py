@@ -58,7 +58,7 @@ class LiveRobot:
         self.commands = ros.inbox(message_class(robot.command.type), self.name(robot.command.topic))
         self.reports = ros.inbox(DiagnosticArray, "/diagnostics")
         self.time, self.x, self.steps = 100.0, np.zeros(robot.states), 0
-        self.child = None
+        self.child, self.restarted = None, False
         if start:
             self.start(**parameters)
 
@@ -66,8 +66,7 @@ class LiveRobot:
         return f"{self.namespace}/{relative}"
 
     def start(self, **parameters):
-        # A subscription that an earlier node left behind would pass for the new node's.
-        self.ros.until(lambda: not (self.child and self.heard()), "the earlier node to leave")
+        self.restarted = self.child is not None
         self.child = self.ros.start(
             "controller", namespace=self.namespace, config=self.path, **parameters
         )
@@ -81,10 +80,7 @@ class LiveRobot:
                 and "nothing subscribes" not in status.message
             )
         )
-        self.ros.until(lambda: self.heard() == len(self.sources))
-
-    def heard(self):
-        return sum(source.get_subscription_count() > 0 for source in self.sources)
+        self.ros.until(lambda: all(source.get_subscription_count() for source in self.sources))
 
     def message(self, x, advance=None, names=JOINTS):
         """A JointState of positions and then velocities, stamped `advance` seconds on."""
@@ -107,8 +103,10 @@ class LiveRobot:
 
     def exchange(self, message, source=0):
         """Send a state, and return the first value of the command that answers it."""
-
-        answer = self.ros.exchange(self.sources[source], message, self.commands)
+        # Fast DDS often drops a best-effort publisher's first message to a restarted process.
+        # A repeat does no harm: its stamp stands still, so it is no sample.
+        repeat, self.restarted = self.restarted, False
+        answer = self.ros.exchange(self.sources[source], message, self.commands, repeat)
         return float(Reader(self.robot.command).vector(answer)[0])
 
     def step(self, x=LEANING, advance=None):
