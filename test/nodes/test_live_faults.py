@@ -123,8 +123,7 @@ def test_a_missing_or_paused_clock_is_diagnosed_and_stops_no_watchdog(ros):
     robot.until_safe()
     clock, message = ros.publisher(Clock, "/clock"), Clock()
     message.clock.sec = 100
-    ros.until(clock.get_subscription_count)
-    clock.publish(message)
+    ros.node.create_timer(0.1, lambda: clock.publish(message))  # /clock is taken best effort
     robot.diagnosed("the simulator is paused")
     for _ in range(5):
         robot.send(robot.message(LEANING, advance=0))
