@@ -1,10 +1,8 @@
 """Leaving the actuator to the feedback when it runs short."""
 
-import numpy as np
-
 from scream_ros.arrays import Array
 from scream_ros.control.authority import Authority
-from scream_ros.control.limits import Limits
+from scream_ros.control.limits import Band, Limits
 from scream_ros.stateful import Stateful
 
 NEAR = 0.88  # of a limit
@@ -23,16 +21,12 @@ class Headroom(Stateful):
     state = ("share",)
 
     def __init__(self, limits: Limits) -> None:
-        half = (limits.upper - limits.lower) / 2
-        margin = np.where(np.isfinite(half), (1 - NEAR) * half, 0.0)
-        self._clear = np.column_stack([limits.lower + margin, limits.upper - margin]).tolist()
+        self._clear = Band(limits, NEAR)
         self.share = 1.0
 
     def check(self, authority: Authority, wanted: Array, applied: Array | None) -> None:
         """Look at one step's command, and at what was applied if that may have differed."""
-        strained = False
-        for u, (lowest, highest) in zip(wanted.tolist(), self._clear):
-            strained = strained or not lowest <= u <= highest
+        strained = not self._clear.holds(wanted)
         if applied is not None and not strained:
             strained = authority.cost(wanted - applied) > MISSED * authority.allowance
         if strained:

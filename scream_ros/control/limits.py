@@ -26,12 +26,26 @@ class Limits:
             raise ScreamError(f"u_max: must be above {'zero' if u_min is None else 'u_min'}")
         if not (self.change > 0).all():
             raise ScreamError("du_max: must be above zero")
+        half = (self.upper - self.lower) / 2
+        self.half = np.where(np.isfinite(half), half, 0.0)  # of each range; 0 if it has no end
 
     def clip(self, u: Array, previous: Array) -> Array:
         """Return the allowed command nearest to `u`. The bound on size comes first."""
         if self.rate_limited:
             u = np.minimum(np.maximum(u, previous - self.change), previous + self.change)
         return np.minimum(np.maximum(u, self.lower), self.upper)
+
+
+class Band:
+    """Each input's range, scaled by `share` about its middle. An endless one stays as it is."""
+
+    def __init__(self, limits: Limits, share: float) -> None:
+        margin = (share - 1) * limits.half
+        self._ends = np.column_stack([limits.lower - margin, limits.upper + margin]).tolist()
+
+    def holds(self, command: Array) -> bool:
+        """Say whether every input is within it."""
+        return all(low <= u <= high for u, (low, high) in zip(command.tolist(), self._ends))
 
 
 def _bounds(name: str, value: ArrayLike | None, inputs: int) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.control.limits import Limits
+from scream_ros.control.limits import Band, Limits
 from scream_ros.control.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
@@ -35,10 +35,9 @@ class Recovery(Stateful):
 
     def __init__(self, modes: UnstableModes, limits: Limits, span: float) -> None:
         self.modes, self.limits, self.span = modes, limits, span
-        margin = (OVERDRIVEN - 1) * modes.half
-        self._bounds = np.column_stack([limits.lower - margin, limits.upper + margin]).tolist()
+        self._bearable = Band(limits, OVERDRIVEN)
         self.left = self.yielded = 0.0
-        self._usual: Array = np.zeros(modes.leans.shape[1] + len(margin))
+        self._usual: Array = np.zeros(modes.leans.shape[1] + len(limits.half))
 
     def observe(self, step: Array, spans: float) -> None:
         """Take a row of [x, u], which stands for the last `spans`."""
@@ -53,9 +52,8 @@ class Recovery(Stateful):
             return False
         if self.left:
             self.left = max(self.left - 1, 0.0)
-        for u, (lowest, highest) in zip(wanted.tolist(), self._bounds):
-            if not lowest <= u <= highest:
-                self.left = LASTS * self.span
+        if not self._bearable.holds(wanted):
+            self.left = LASTS * self.span
         return self.left > 0
 
     def command(self, x: Array, wanted: Array) -> Array:
@@ -71,7 +69,8 @@ class Recovery(Stateful):
         if push.dot(u - usual_u) <= allowed:
             return wanted
         for _ in wanted:  # each pass ends the excess, or brings one more input to its limit
-            excess, free = push.dot(u - usual_u) - allowed, push * modes.half**2 * (u != utmost)
+            excess = push.dot(u - usual_u) - allowed
+            free = push * self.limits.half**2 * (u != utmost)
             if excess > 0 and free.any():
                 u = np.clip(u - excess / push.dot(free) * free, lower, upper)
         return u

@@ -28,13 +28,10 @@ class UnstableModes:
         falling = growing & (poles.imag == 0) & (poles.real > 0)
         leans = vectors[:, falling].real.T
         pushes = leans @ system.B / (poles[falling].real[:, None] - 1)
-        half = (limits.upper - limits.lower) / 2
-        limited = np.isfinite(half)
-        kept = ~pushes[:, ~limited].any(axis=1)
+        kept = ~pushes[:, limits.half == 0].any(axis=1)
         self.leans, self.pushes = leans[kept], pushes[kept]
-        self.half = np.where(limited, half, 0.0)
         self.alone = bool(growing.sum() == len(self.leans) == 1)
-        self._bounds = (SHARE * np.abs(self.pushes) @ self.half).tolist()
+        self._bounds = (SHARE * np.abs(self.pushes) @ limits.half).tolist()
 
     def share(self, x: Array, v: Array) -> float:
         """Return how much of v may be played in the state x, from 0 to 1."""

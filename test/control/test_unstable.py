@@ -38,8 +38,8 @@ def fly(kind, u_max, kick=0.0, load=0.0, steps=2500, authority=1.0):
 
 
 def test_a_poles_reach_is_the_angle_at_which_the_whole_force_balances_it():
-    modes, _ = modes_of(SYSTEM, 5)
-    angle = np.abs(modes.pushes[0]) @ modes.half / abs(modes.leans[0, 1])
+    modes, limits = modes_of(SYSTEM, 5)
+    angle = np.abs(modes.pushes[0]) @ limits.half / abs(modes.leans[0, 1])
     assert angle == pytest.approx(5 / (1.2 * 9.81))
 
 
