@@ -101,9 +101,14 @@ def test_one_wrong_command_fails_the_verification(tmp_path, capsys, error):
     assert "from step 121 of 200" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_recording_of_each_released_version_still_opens(tmp_path, version):
-    sample = Path(__file__).with_name(f"recording_v{version}.mcap")
+def test_a_recording_of_version_1_still_opens(tmp_path, capsys):
+    sample = Path(__file__).with_name("recording_v1.mcap")
+    assert main(["replay", str(sample), "--verify", "--out", str(tmp_path)]) == 0
+    assert "All 50 commands repeat" in capsys.readouterr().out
+
+
+def test_a_recording_of_version_2_still_opens(tmp_path):
+    sample = Path(__file__).with_name("recording_v2.mcap")
     assert main(["replay", str(sample), "--out", str(tmp_path)]) == 0
     bag = Bag(sample)
     repeated = verify(bag, recorded_robot(bag))
