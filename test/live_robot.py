@@ -5,9 +5,9 @@ import time
 import numpy as np
 import yaml
 
-from scream_ros.robot.fields import Reader, stamp_of
-from scream_ros.robot.file import revised, robot_from_mapping
-from scream_ros.robot.writer import message_class
+from scream_ros.config.file import revised, robot_from_mapping
+from scream_ros.runtime.fields import Reader, stamp_of
+from scream_ros.runtime.writer import message_class
 
 JOINTS = ["cart", "pole"]
 CART_POLE = {

@@ -5,9 +5,9 @@ Each figure is a share of the cost of LQR with exact sensors.
 
 import numpy as np
 
-from scream_ros.robot.file import load_robot, revised, robot_from_mapping
-from scream_ros.robot.observer import Observer
-from scream_ros.robot.pilot import Pilot
+from scream_ros.config.file import load_robot, revised, robot_from_mapping
+from scream_ros.runtime.observer import Observer
+from scream_ros.runtime.pilot import Pilot
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.plants import CartPole

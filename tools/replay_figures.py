@@ -14,15 +14,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from scream_ros.bags.decoding import standard_types
+from scream_ros.bags.writer import BagWriter
+from scream_ros.config.file import load_robot
 from scream_ros.control.clairvoyant import clairvoyant
 from scream_ros.control.controller import Controller
-from scream_ros.replay.bags.decoding import standard_types
-from scream_ros.replay.bags.writer import BagWriter
 from scream_ros.replay.check import check_model
 from scream_ros.replay.clocks import Stream
 from scream_ros.replay.example import START, write_step
 from scream_ros.replay.pairing import pair
-from scream_ros.robot.file import load_robot
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.plants import CartPole

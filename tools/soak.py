@@ -18,7 +18,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import ExternalShutdownException
 from std_msgs.msg import Float64MultiArray
 
-from scream_ros.robot.file import load_robot, revised, write_robot
+from scream_ros.config.file import load_robot, revised, write_robot
 from scream_ros.simulation.domain import private_environment
 from scream_ros.simulation.share import find_file
 

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options
-from scream_ros.robot.file import load_robot, revised, write_robot
+from scream_ros.config.file import load_robot, revised, write_robot
 from scream_ros.simulation.domain import private_environment
 from scream_ros.simulation.share import find_file
 

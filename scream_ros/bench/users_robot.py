@@ -8,9 +8,9 @@ from scream_ros.bench.cases import HOPS, LEVELS
 from scream_ros.bench.plants import Problem
 from scream_ros.bench.runner import Options
 from scream_ros.bench.trial import Trial
+from scream_ros.config.file import load_robot
 from scream_ros.control.policy import Taps
 from scream_ros.control.tuning import DEFAULT
-from scream_ros.robot.file import load_robot
 from scream_ros.simulation.plants import LinearPlant
 from scream_ros.simulation.rig import Hardware
 from scream_ros.simulation.scenario import Force, Scenario

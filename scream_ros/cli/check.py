@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.config.document import blamed_on
+from scream_ros.config.file import Robot, load_robot
 from scream_ros.control.controller import Controller
 from scream_ros.control.margins import delay_margin, gain_margin
-from scream_ros.robot.document import blamed_on
-from scream_ros.robot.file import Robot, load_robot
-from scream_ros.robot.guard import unfit_to_arm
-from scream_ros.robot.learned import restore_learned
-from scream_ros.robot.pilot import Pilot
-from scream_ros.robot.writer import check_messages
+from scream_ros.runtime.guard import unfit_to_arm
+from scream_ros.runtime.learned import restore_learned
+from scream_ros.runtime.pilot import Pilot
+from scream_ros.runtime.writer import check_messages
 
 MOST_POLES = 8
 

@@ -9,7 +9,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from scream_ros.nodes.controller import ControllerNode
-    from scream_ros.nodes.runtime import run_node
+    from scream_ros.nodes.process import run_node
     from scream_ros.nodes.spinner import Spinner
 
     run_node(ControllerNode, args.ros_args, Spinner)

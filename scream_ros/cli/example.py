@@ -5,9 +5,9 @@ import shlex
 import shutil
 from pathlib import Path
 
+from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
 from scream_ros.replay.example import write_example
-from scream_ros.robot.file import load_robot
 from scream_ros.simulation.share import find_file
 
 LONGEST = 86_400  # seconds

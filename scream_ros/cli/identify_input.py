@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.config.description import Robot
+from scream_ros.config.document import blamed_on, read_document
+from scream_ros.config.file import revised, robot_from_mapping
 from scream_ros.errors import ScreamError
 from scream_ros.replay.clocks import Stream, usual_period
 from scream_ros.replay.pairing import Log, pair
-from scream_ros.robot.description import Robot
-from scream_ros.robot.document import blamed_on, read_document
-from scream_ros.robot.file import revised, robot_from_mapping
 from scream_ros.tables import Table, read_table
 
 BAGS = (".mcap", ".db3", ".bag", ".zstd", ".yaml")

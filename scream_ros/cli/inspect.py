@@ -6,11 +6,11 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
+from scream_ros.bags.bag import Bag
+from scream_ros.config.file import write_robot
 from scream_ros.files import refuse_overwrite
-from scream_ros.replay.bags.bag import Bag
 from scream_ros.replay.starter import starter
 from scream_ros.replay.survey import Survey, survey
-from scream_ros.robot.file import write_robot
 
 MOST_FIELDS = 32
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from scream_ros.cli.identify import listed, poles
+from scream_ros.config.document import blamed_on
+from scream_ros.config.file import write_robot
 from scream_ros.errors import ScreamError
 from scream_ros.files import refuse_overwrite
 from scream_ros.identification.mechanism import GRAVITY, Linearisation, linearise
 from scream_ros.identification.urdf import read_urdf
-from scream_ros.robot.document import blamed_on
-from scream_ros.robot.file import write_robot
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,9 +4,11 @@ import argparse
 import math
 from pathlib import Path
 
+from scream_ros.bags.bag import Bag
+from scream_ros.config.description import Robot
+from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
 from scream_ros.files import refuse_overwrite
-from scream_ros.replay.bags.bag import Bag
 from scream_ros.replay.check import check_model
 from scream_ros.replay.log import read_log
 from scream_ros.replay.results import FILES, replay
@@ -18,9 +20,7 @@ from scream_ros.replay.verify import (
     recorded_robot,
     verify,
 )
-from scream_ros.robot.description import Robot
-from scream_ros.robot.file import load_robot
-from scream_ros.robot.learned import save_learned
+from scream_ros.runtime.learned import save_learned
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

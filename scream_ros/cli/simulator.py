@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from scream_ros.nodes.runtime import run_node
+    from scream_ros.nodes.process import run_node
     from scream_ros.nodes.simulated.simulator import SimulatorNode
 
     options = Options.of(vars(args))

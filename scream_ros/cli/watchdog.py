@@ -8,7 +8,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from scream_ros.nodes.runtime import run_node
+    from scream_ros.nodes.process import run_node
     from scream_ros.nodes.watchdog import WatchdogNode
 
     run_node(WatchdogNode, args.ros_args)

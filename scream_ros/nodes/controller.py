@@ -17,7 +17,7 @@ from scream_ros.nodes import parameters, services
 from scream_ros.nodes.diagnostics import Diagnostics
 from scream_ros.nodes.loop import Loop
 from scream_ros.nodes.output import deliver
-from scream_ros.robot.guard import unfit_to_arm
+from scream_ros.runtime.guard import unfit_to_arm
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 TICK = 0.05  # seconds, at most, between checks for stale state

@@ -8,9 +8,9 @@ from typing import Any
 
 from scream_ros.nodes.output import Output
 from scream_ros.nodes.recording import Recording
-from scream_ros.robot.guard import Guard
-from scream_ros.robot.pilot import Pilot
-from scream_ros.robot.senses import OutsideEnvelope
+from scream_ros.runtime.guard import Guard
+from scream_ros.runtime.pilot import Pilot
+from scream_ros.runtime.senses import OutsideEnvelope
 
 
 class Driver:

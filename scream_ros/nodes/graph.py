@@ -6,7 +6,7 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy
 
-from scream_ros.robot.channels import Channel
+from scream_ros.config.channels import Channel
 
 WATCHDOG = "watchdog"
 

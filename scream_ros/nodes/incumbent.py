@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.config.description import Robot
 from scream_ros.nodes import graph
 from scream_ros.nodes.inputs import ANY_PUBLISHER
 from scream_ros.nodes.recording import Recording
-from scream_ros.robot.description import Robot
-from scream_ros.robot.fields import Reader
-from scream_ros.robot.writer import message_class
+from scream_ros.runtime.fields import Reader
+from scream_ros.runtime.writer import message_class
 
 QUIET = 1.0  # seconds of silence after which nobody is taken to be commanding
 

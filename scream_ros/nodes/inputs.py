@@ -8,10 +8,10 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from scream_ros.config.channels import Channel
+from scream_ros.config.document import blamed_on
 from scream_ros.nodes import graph
-from scream_ros.robot.channels import Channel
-from scream_ros.robot.document import blamed_on
-from scream_ros.robot.writer import check_readable, message_class
+from scream_ros.runtime.writer import check_readable, message_class
 
 Handler = Callable[[Any], None]
 ANY_PUBLISHER = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from scream_ros.config.file import write_robot
 from scream_ros.errors import ScreamError
-from scream_ros.robot.file import write_robot
-from scream_ros.robot.learned import learned_arrays, restore_learned, write_learned
-from scream_ros.robot.pilot import Pilot
+from scream_ros.runtime.learned import learned_arrays, restore_learned, write_learned
+from scream_ros.runtime.pilot import Pilot
 
 
 def check_writable(key: str, path: Path) -> None:

@@ -8,6 +8,7 @@ from collections import deque
 from functools import partial
 from typing import Any
 
+from scream_ros.config.exploring import identified
 from scream_ros.errors import ScreamError
 from scream_ros.identification.explorer import Explorer
 from scream_ros.identification.model import Model
@@ -19,12 +20,11 @@ from scream_ros.nodes.keeper import Keeper
 from scream_ros.nodes.output import Heartbeat
 from scream_ros.nodes.plots import Plots
 from scream_ros.nodes.recording import Recording
-from scream_ros.robot.exploring import identified
-from scream_ros.robot.fields import Reader
-from scream_ros.robot.observer import POSITIONS
-from scream_ros.robot.pilot import Pilot
-from scream_ros.robot.sampler import Sampler
-from scream_ros.robot.shadow import Shadow
+from scream_ros.runtime.fields import Reader
+from scream_ros.runtime.observer import POSITIONS
+from scream_ros.runtime.pilot import Pilot
+from scream_ros.runtime.sampler import Sampler
+from scream_ros.runtime.shadow import Shadow
 
 
 class Loop:

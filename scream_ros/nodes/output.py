@@ -9,9 +9,9 @@ from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Float64MultiArray
 
-from scream_ros.robot.channels import Channel
-from scream_ros.robot.document import blamed_on
-from scream_ros.robot.writer import Writer
+from scream_ros.config.channels import Channel
+from scream_ros.config.document import blamed_on
+from scream_ros.runtime.writer import Writer
 
 HEARTBEAT_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

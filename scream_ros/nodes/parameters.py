@@ -8,12 +8,12 @@ from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 
+from scream_ros.config.document import blamed_on
+from scream_ros.config.file import load_robot
+from scream_ros.config.settings import SETTINGS
+from scream_ros.config.values import Kind, flag, text
 from scream_ros.errors import ScreamError
-from scream_ros.robot.document import blamed_on
-from scream_ros.robot.file import load_robot
-from scream_ros.robot.pilot import Pilot
-from scream_ros.robot.settings import SETTINGS
-from scream_ros.robot.values import Kind, flag, text
+from scream_ros.runtime.pilot import Pilot
 
 # name: kind, default, meaning. An empty text leaves the choice to the robot file.
 PARAMETERS: dict[str, tuple[Kind, Any, str]] = {

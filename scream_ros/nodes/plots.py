@@ -9,7 +9,7 @@ from std_msgs.msg import Float64, Float64MultiArray
 
 from scream_ros.arrays import Array
 from scream_ros.control.controller import Controller
-from scream_ros.robot.pilot import Pilot
+from scream_ros.runtime.pilot import Pilot
 
 RATE = 25.0  # Hz, at most
 COST_MEMORY = 5.0  # seconds

@@ -7,14 +7,14 @@ from typing import Any
 from rclpy.serialization import serialize_message
 
 from scream_ros.arrays import Array
-from scream_ros.robot.channels import Channel
-from scream_ros.robot.document import as_text
-from scream_ros.robot.pilot import Pilot
+from scream_ros.config.channels import Channel
+from scream_ros.config.document import as_text
+from scream_ros.runtime.pilot import Pilot
 
 
 class Recording:
     def __init__(self, folder: str, pilot: Pilot, clock: Any) -> None:
-        from scream_ros.replay.recorder import Recorder  # needs the replay extra
+        from scream_ros.bags.recorder import Recorder  # needs the replay extra
 
         text = as_text(pilot.robot.document)
         self.recorder, self._pilot, self._clock = Recorder(folder, text), pilot, clock

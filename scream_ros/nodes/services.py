@@ -13,7 +13,7 @@ from scream_ros.errors import ScreamError
 from scream_ros.nodes import graph
 from scream_ros.nodes.incumbent import Incumbent
 from scream_ros.nodes.loop import Loop
-from scream_ros.robot.guard import unfit_to_arm
+from scream_ros.runtime.guard import unfit_to_arm
 
 TAKE_OVER_WITHIN = 30.0  # seconds
 

@@ -10,14 +10,14 @@ import numpy as np
 from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray
 
+from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
 from scream_ros.nodes.graph import WATCHDOG
 from scream_ros.nodes.inputs import ANY_PUBLISHER
 from scream_ros.nodes.output import HEARTBEAT_QOS, Output, deliver
-from scream_ros.nodes.runtime import steady_timer
-from scream_ros.robot.fields import Reader
-from scream_ros.robot.file import load_robot
-from scream_ros.robot.writer import message_class
+from scream_ros.nodes.process import steady_timer
+from scream_ros.runtime.fields import Reader
+from scream_ros.runtime.writer import message_class
 
 HEARTBEAT = "controller/heartbeat"
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from numpy.linalg import LinAlgError
 
+from scream_ros.config.description import Robot
 from scream_ros.identification.comparison import MOST_SAMPLES, Comparison, compare
 from scream_ros.identification.excitation import CURE, excitation
 from scream_ros.replay.pairing import Log
-from scream_ros.robot.description import Robot
 
 STRETCHES = 10  # of a long log, spread over it
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from scream_ros.bags.bag import Bag
+from scream_ros.config.channels import JOINT_STATE
+from scream_ros.config.description import Robot
 from scream_ros.errors import ScreamError
-from scream_ros.replay.bags.bag import Bag
-from scream_ros.replay.bags.order import in_log_order
 from scream_ros.replay.clocks import Stream
+from scream_ros.replay.order import in_log_order
 from scream_ros.replay.pairing import MOST_VALUES
 from scream_ros.replay.progress import progress
-from scream_ros.robot.channels import JOINT_STATE
-from scream_ros.robot.description import Robot
-from scream_ros.robot.fields import Reader, stamp_of
-from scream_ros.robot.pacing import Pacer
-from scream_ros.robot.sampler import Sampler
+from scream_ros.runtime.fields import Reader, stamp_of
+from scream_ros.runtime.pacing import Pacer
+from scream_ros.runtime.sampler import Sampler
 
 WHOLE = (0.0, math.inf)
 Handler = Callable[[Any, float], object]

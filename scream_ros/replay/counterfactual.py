@@ -7,9 +7,9 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
+from scream_ros.config.description import Robot
 from scream_ros.control.closed_loop import ClosedLoop
 from scream_ros.replay.course import Block, Clairvoyant, Course, Trace
-from scream_ros.robot.description import Robot
 
 PEERS = ("lqr", "integral", "observer")
 WORTH_A_PROCESS = 50_000  # steps

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.config.description import Robot
 from scream_ros.control.clairvoyant import clairvoyant
 from scream_ros.control.costs import QuadraticCost
 from scream_ros.control.feedback import delay_taps
 from scream_ros.control.lqr import lqr, spectral_radius
 from scream_ros.control.system import LinearSystem
 from scream_ros.replay.pairing import Log
-from scream_ros.robot.description import Robot
 
 BLOCK = 20_000  # steps
 LONGEST_FORESIGHT = 100_000  # steps

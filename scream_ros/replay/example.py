@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.bags.decoding import standard_types
+from scream_ros.bags.writer import BagWriter
+from scream_ros.config.channels import ARRAY, JOINT_STATE
+from scream_ros.config.description import Robot
 from scream_ros.control.lqr import lqr
 from scream_ros.errors import ScreamError
-from scream_ros.replay.bags.decoding import standard_types
-from scream_ros.replay.bags.writer import BagWriter
-from scream_ros.robot.channels import ARRAY, JOINT_STATE
-from scream_ros.robot.description import Robot
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.plants import CartPole
 

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from scream_ros.bags.bag import Bag
+from scream_ros.config.description import Robot
 from scream_ros.errors import ScreamError
-from scream_ros.replay.bags.bag import Bag
-from scream_ros.replay.bags.order import Unsorted
 from scream_ros.replay.clocks import Stream
 from scream_ros.replay.collect import WHOLE, Collector
+from scream_ros.replay.order import Unsorted
 from scream_ros.replay.pairing import Log, pair
 from scream_ros.replay.progress import progress
-from scream_ros.robot.description import Robot
-from scream_ros.robot.observer import Observer
-from scream_ros.robot.sampler import Layout
+from scream_ros.runtime.observer import Observer
+from scream_ros.runtime.sampler import Layout
 
 
 def read_log(

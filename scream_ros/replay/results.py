@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from scream_ros.config.description import Robot
 from scream_ros.control.controller import Controller
 from scream_ros.identification.comparison import Comparison
 from scream_ros.replay.counterfactual import Race
@@ -15,7 +16,6 @@ from scream_ros.replay.report import render
 from scream_ros.replay.sensitivity import variants
 from scream_ros.replay.series import write_series
 from scream_ros.replay.verdict import Summary, summarise
-from scream_ros.robot.description import Robot
 
 FILES = ("report.html", "summary.json", "series.csv")
 

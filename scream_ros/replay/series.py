@@ -5,9 +5,9 @@ from typing import TextIO
 
 import numpy as np
 
+from scream_ros.config.description import Robot
 from scream_ros.replay.course import Course, Trace
 from scream_ros.replay.overview import DRAWN
-from scream_ros.robot.description import Robot
 
 
 def input_names(robot: Robot) -> list[str]:

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from scream_ros.config.channels import ARRAY, JOINT_STATE
 from scream_ros.errors import ScreamError
 from scream_ros.replay.survey import Survey
-from scream_ros.robot.channels import ARRAY, JOINT_STATE
 
 ODOMETRY = "nav_msgs/msg/Odometry"
 BASE = ["linear.x", "angular.z"]

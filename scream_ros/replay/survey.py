@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.bags.bag import Bag
+from scream_ros.bags.decoding import UNDECODABLE, decoder, numeric_fields
+from scream_ros.bags.storage import Topic
+from scream_ros.config.channels import JOINT_STATE
 from scream_ros.errors import ScreamError
-from scream_ros.replay.bags.bag import Bag
-from scream_ros.replay.bags.decoding import UNDECODABLE, decoder, numeric_fields
-from scream_ros.replay.bags.storage import Topic
 from scream_ros.replay.clocks import usual_period
 from scream_ros.replay.progress import progress
-from scream_ros.robot.channels import JOINT_STATE
-from scream_ros.robot.fields import stamp_of
+from scream_ros.runtime.fields import stamp_of
 
 DECODED = 300  # messages of each topic: enough to meet every publisher, and to time the stamps
 LARGEST_DECODED = 20_000  # bytes; of an image or a cloud, only the first is decoded

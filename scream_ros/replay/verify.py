@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from scream_ros.bags.bag import Bag
+from scream_ros.bags.recorder import EVENTS, STATE, STEPS, VERSION
+from scream_ros.config.description import Robot
+from scream_ros.config.document import blamed_on
+from scream_ros.config.file import load_robot, robot_from_mapping
 from scream_ros.errors import ScreamError
-from scream_ros.replay.bags.bag import Bag
 from scream_ros.replay.progress import progress
-from scream_ros.replay.recorder import EVENTS, STATE, STEPS, VERSION
-from scream_ros.robot.description import Robot
-from scream_ros.robot.document import blamed_on
-from scream_ros.robot.file import load_robot, robot_from_mapping
-from scream_ros.robot.pilot import Pilot
+from scream_ros.runtime.pilot import Pilot
 
 TOLERANCE = 1e-9
 

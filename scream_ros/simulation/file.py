@@ -6,9 +6,9 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
+from scream_ros.config.document import blamed_on, read_document
+from scream_ros.config.values import flag, text, to_float
 from scream_ros.errors import ScreamError
-from scream_ros.robot.document import blamed_on, read_document
-from scream_ros.robot.values import flag, text, to_float
 from scream_ros.simulation import signals
 from scream_ros.simulation.plants import CartPole
 from scream_ros.simulation.record import Record

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from scream_ros.config.document import blamed_on
+from scream_ros.config.values import flag, to_float
 from scream_ros.control.algorithms import ALGORITHMS
 from scream_ros.errors import ScreamError
-from scream_ros.robot.document import blamed_on
-from scream_ros.robot.values import flag, to_float
 
 
 def _option(default: Any, value: str, meaning: str) -> Any:

@@ -7,10 +7,10 @@ from importlib.util import find_spec
 import numpy as np
 
 from scream_ros.arrays import Array, vector
+from scream_ros.config.description import Robot
+from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
-from scream_ros.robot.description import Robot
-from scream_ros.robot.file import load_robot
-from scream_ros.robot.observer import Observer
+from scream_ros.runtime.observer import Observer
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.options import Options
 from scream_ros.simulation.plants import LinearPlant

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from scream_ros.robot.file import load_robot
+from scream_ros.config.file import load_robot
 from scream_ros.simulation.share import find_file
 
 NEEDS_PYBULLET = pytest.mark.skipif(not find_spec("pybullet"), reason="needs the `sim` extra")

@@ -96,7 +96,7 @@ def start_failing(robot, victim, method, when):
 
 def test_an_exception_in_a_step_latches_the_safe_command(ros):
     robot = LiveRobot(ros, GUARDED, start=False)
-    start_failing(robot, "robot.pilot import Pilot", "learn", "self.senses.x[0] == 0.5")
+    start_failing(robot, "runtime.pilot import Pilot", "learn", "self.senses.x[0] == 0.5")
     robot.step([0.5, 0, 0, 0])
     robot.until_safe()
     assert robot.step() == SAFE and robot.diagnosed("RuntimeError: injected")

@@ -5,7 +5,7 @@ import pytest
 from live_robot import GUARDED, LEANING, SAFE, LiveRobot, cart_pole, tone
 
 from scream_ros.cli.main import main
-from scream_ros.robot.file import load_robot
+from scream_ros.config.file import load_robot
 
 K = cart_pole().make_controller("lqr").K
 FEEDBACK = -K[0] @ LEANING

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from live_robot import GUARDED, LEANING, SAFE, LiveRobot, cart_pole, values_of
 
-from scream_ros.robot.fields import Reader
-from scream_ros.robot.writer import Writer
+from scream_ros.runtime.fields import Reader
+from scream_ros.runtime.writer import Writer
 
 geometry, nav, sensor, std = (
     pytest.importorskip(f"{package}_msgs.msg") for package in ("geometry", "nav", "sensor", "std")

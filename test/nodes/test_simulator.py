@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from scream_ros.robot.fields import Reader, stamp_of
-from scream_ros.robot.file import load_robot
-from scream_ros.robot.writer import Writer, message_class
+from scream_ros.config.file import load_robot
+from scream_ros.runtime.fields import Reader, stamp_of
+from scream_ros.runtime.writer import Writer, message_class
 from scream_ros.simulation.options import Options
 from scream_ros.simulation.world import World
 

@@ -13,8 +13,8 @@ pytest.importorskip("mcap")
 from mcap.writer import CompressionType, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from scream_ros.bags.bag import Bag
 from scream_ros.errors import ScreamError
-from scream_ros.replay.bags.bag import Bag
 
 KIND = "std_msgs/msg/Float64MultiArray"
 SPARE = b"as Fast DDS"  # leaves bytes after some messages

@@ -9,8 +9,8 @@ pytest.importorskip("rosbags")
 pytest.importorskip("plotly")
 
 from scream_ros.cli.main import main
+from scream_ros.config.file import load_robot, revised, write_robot
 from scream_ros.replay.log import read_log
-from scream_ros.robot.file import load_robot, revised, write_robot
 
 
 def scream_ros(*arguments):

@@ -15,15 +15,15 @@ pytest.importorskip("plotly")
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
+from scream_ros.bags.bag import Bag
+from scream_ros.bags.recorder import STEPS, Recorder
 from scream_ros.cli.main import main
+from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
 from scream_ros.identification.comparison import Comparison
 from scream_ros.identification.excitation import Excitation
-from scream_ros.replay.bags.bag import Bag
-from scream_ros.replay.recorder import STEPS, Recorder
 from scream_ros.replay.verify import recorded_robot, verify
-from scream_ros.robot.file import load_robot
-from scream_ros.robot.pilot import Pilot
+from scream_ros.runtime.pilot import Pilot
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.plants import CartPole
 from scream_ros.simulation.share import find_file
@@ -102,13 +102,13 @@ def test_one_wrong_command_fails_the_verification(tmp_path, capsys, error):
 
 
 def test_a_recording_of_version_1_still_opens(tmp_path, capsys):
-    sample = Path(__file__).with_name("recording_v1.mcap")
+    sample = Path(__file__).parents[1] / "samples" / "recording_v1.mcap"
     assert main(["replay", str(sample), "--verify", "--out", str(tmp_path)]) == 0
     assert "All 50 commands repeat" in capsys.readouterr().out
 
 
 def test_a_recording_of_version_2_still_opens(tmp_path):
-    sample = Path(__file__).with_name("recording_v2.mcap")
+    sample = Path(__file__).parents[1] / "samples" / "recording_v2.mcap"
     assert main(["replay", str(sample), "--out", str(tmp_path)]) == 0
     bag = Bag(sample)
     repeated = verify(bag, recorded_robot(bag))

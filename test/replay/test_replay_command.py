@@ -16,9 +16,9 @@ from scipy.linalg import solve_discrete_are
 pytest.importorskip("plotly")
 
 from scream_ros.cli.main import main
+from scream_ros.config.file import load_robot
 from scream_ros.replay.sensitivity import wrong_plants
-from scream_ros.robot.file import load_robot
-from scream_ros.robot.learned import restore_learned
+from scream_ros.runtime.learned import restore_learned
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.plants import CartPole
 

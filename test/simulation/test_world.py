@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
-from scream_ros.robot.file import load_robot
 from scream_ros.simulation.demos import DEMOS, complete, node_arguments
 from scream_ros.simulation.domain import PRIVATE_DOMAINS, private_environment
 from scream_ros.simulation.options import Options

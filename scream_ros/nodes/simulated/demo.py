@@ -6,8 +6,8 @@ from pathlib import Path
 
 import rclpy
 
+from scream_ros.config.description import Robot
 from scream_ros.nodes.simulated.topics import look_for_other_robots
-from scream_ros.robot.description import Robot
 from scream_ros.simulation.demos import complete, node_arguments
 from scream_ros.simulation.domain import private_environment
 from scream_ros.simulation.options import Options

@@ -11,7 +11,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64MultiArray
 
 from scream_ros.errors import ScreamError
-from scream_ros.nodes.runtime import steady_timer
+from scream_ros.nodes.process import steady_timer
 from scream_ros.nodes.simulated.topics import Topics, look_for_other_robots, refuse_other_robots
 from scream_ros.simulation.options import Options
 from scream_ros.simulation.score import Score

@@ -12,11 +12,11 @@ from rclpy.time import Time
 from scipy.spatial.transform import Rotation
 
 from scream_ros.arrays import Array
+from scream_ros.config.channels import ANGLES, Channel
+from scream_ros.config.description import Robot
 from scream_ros.errors import ScreamError
-from scream_ros.robot.channels import ANGLES, Channel
-from scream_ros.robot.description import Robot
-from scream_ros.robot.fields import Reader, getter
-from scream_ros.robot.writer import Writer, check_readable, message_class
+from scream_ros.runtime.fields import Reader, getter
+from scream_ros.runtime.writer import Writer, check_readable, message_class
 from scream_ros.simulation.world import World
 
 DISCOVERY_SECONDS = 5.0  # Fast DDS often takes 2 s to show a publisher, and announces every 3 s

@@ -7,7 +7,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray
 
 from scream_ros.arrays import Array
-from scream_ros.nodes.runtime import steady_timer
+from scream_ros.nodes.process import steady_timer
 from scream_ros.nodes.simulated.simulator import TRUTH_TOPIC
 from scream_ros.simulation.bullet import JOINTS, load_cartpole
 from scream_ros.simulation.quiet import discard, pybullet

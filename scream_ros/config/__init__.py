@@ -1,0 +1,1 @@
+"""The robot file: reading, checking and writing it."""

@@ -1,0 +1,174 @@
+"""A robot, as its file describes it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scream_ros.arrays import Array
+from scream_ros.config.channels import Channel
+from scream_ros.config.settings import SETTINGS
+from scream_ros.control.algorithms import make_controller
+from scream_ros.control.controller import Controller
+from scream_ros.control.system import LinearSystem
+from scream_ros.errors import ScreamError
+from scream_ros.sharing import Actuator, Allocator
+
+
+@dataclass(frozen=True, eq=False)
+class Safety:
+    command: Array | None  # one value an input; None holds the last command
+    explicit: bool  # whether the file states the command
+    low: Array  # the envelope, as distances from the operating point; infinite where open
+    high: Array
+    stale_after: float
+    resume_within: float
+    watchdog_after: float
+
+    @property
+    def has_envelope(self) -> bool:
+        return bool(np.isfinite(self.low).any() or np.isfinite(self.high).any())
+
+
+@dataclass(frozen=True, eq=False)
+class Exploration:
+    amplitude: Array
+    duration: float | None  # seconds
+    horizon: float | None  # seconds
+    hold: float | None  # seconds
+    save_to: Path
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Sharing:
+    names: tuple[str, ...]  # the actuators, in the command's order
+    groups: tuple[slice, ...]  # for each input, its actuators
+    u_max: Array
+    rates: Array
+    channel: Channel | None  # current rates of wear
+
+
+@dataclass(frozen=True, eq=False)
+class Robot:
+    """States and commands are in the robot's own units. Controllers see distances from x0, u0."""
+
+    dt: float
+    delay: float  # in steps
+    sources: tuple[Channel, ...]
+    names: tuple[str, ...]
+    wrap: NDArray[np.intp]  # which states are angles
+    noise: Array
+    command: Channel
+    model: LinearSystem | None  # discrete
+    x0: Array
+    u0: Array
+    Q: Array
+    R: Array
+    K: Array | None  # only the user's own
+    u_min: Array  # infinite where the file gives no limit
+    u_max: Array
+    du_max: Array
+    algorithm: str
+    authority: float | None
+    learned_state: Path | None
+    save_every: float
+    safety: Safety
+    setpoint: Channel | None
+    setpoint_stale_after: float
+    effort: Channel | None
+    enable: Channel | None
+    enable_inverted: bool
+    exploration: Exploration | None
+    sharing: Sharing | None
+    document: dict[str, Any]  # the file's own content
+    path: Path | None
+
+    @property
+    def states(self) -> int:
+        return len(self.x0)
+
+    @property
+    def inputs(self) -> int:
+        return len(self.u0)
+
+    @property
+    def system(self) -> LinearSystem:
+        if self.model is None:
+            raise ScreamError(
+                "model: is missing; scream-ros identify or scream-ros model makes one"
+            )
+        return self.model
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The position's and the velocity's index, for each joint that has both in the state."""
+        joints = [source.joint(path) for source in self.sources for path in source.fields]
+        return [
+            (i, joints.index((joint[0], "velocity")))
+            for i, joint in enumerate(joints)
+            if joint and joint[1] == "position" and (joint[0], "velocity") in joints
+        ]
+
+    @property
+    def channels(self) -> list[tuple[str, Channel]]:
+        """Every topic, with its section of the file."""
+        others = {
+            "command": self.command,
+            "setpoint": self.setpoint,
+            "effort": self.effort,
+            "enable": self.enable,
+            "sharing": self.sharing.channel if self.sharing else None,
+        }
+        present = [(section, channel) for section, channel in others.items() if channel]
+        return [("state", source) for source in self.sources] + present
+
+    def require(self, *keys: str) -> None:
+        """Refuse a file that leaves out settings which only some of its uses need."""
+        for key in keys:
+            section, name = key.split(".")
+            if name not in self.document.get(section, {}):
+                raise ScreamError(f"{key}: is missing. {SETTINGS[key].meaning}")
+
+    def deviation(self, state: Array) -> Array:
+        """The distance of a state, or of each row, from the operating point, angles within ±π."""
+        x = state - self.x0
+        if self.wrap.size:
+            x[..., self.wrap] -= math.tau * np.rint(x[..., self.wrap] / math.tau)
+        return x
+
+    def to_inputs(self, actuators: Array) -> Array:
+        """The inputs that these values of the actuators, or each row of them, add up to."""
+        if self.sharing is None:
+            return actuators
+        return np.add.reduceat(actuators, [group.start for group in self.sharing.groups], axis=-1)
+
+    @property
+    def limits(self) -> dict[str, Any]:
+        """The limits as a controller takes them: less the holding command, and None if absent."""
+        limits: dict[str, Any] = dict.fromkeys(["u_max", "u_min", "du_max"])
+        if np.isfinite(self.u_max).all():
+            limits.update(u_max=self.u_max - self.u0, u_min=self.u_min - self.u0)
+        if np.isfinite(self.du_max).any():
+            limits.update(du_max=np.minimum(self.du_max, 1e30))
+        return limits
+
+    def make_controller(self, algorithm: str | None = None) -> Controller:
+        """This robot's controller. It takes `deviation(state)`, and its command lacks `u0`."""
+        options = {"Q": self.Q, "R": self.R, "K": self.K, "delay": self.delay, **self.limits}
+        controller = make_controller(algorithm or self.algorithm, self.system, **options)
+        if self.authority is not None:
+            controller.authority = self.authority
+        return controller
+
+    def make_allocator(self) -> Allocator | None:
+        if self.sharing is None:
+            return None
+        settings = zip(self.sharing.names, self.sharing.u_max.tolist(), self.sharing.rates.tolist())
+        actuators = [Actuator(name, u_max, wear_rate=rate) for name, u_max, rate in settings]
+        return Allocator([actuators[group] for group in self.sharing.groups], self.dt)

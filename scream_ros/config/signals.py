@@ -1,0 +1,77 @@
+"""What a robot file says its states and inputs are."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from scream_ros.config.channels import Channel, dotted, read_channel, read_sources
+from scream_ros.config.document import (
+    Settings,
+    blamed_on,
+)
+from scream_ros.config.values import counted, listed
+from scream_ros.control.system import MAX_INPUTS, MAX_STATES
+from scream_ros.errors import ScreamError
+
+_QUATERNION_ANGLE = r"(^|\.)(orientation|rotation|quaternion)\.(roll|pitch|yaw)$"
+
+
+def read_states(settings: Settings) -> tuple[tuple[Channel, ...], tuple[str, ...]]:
+    for key in ("cost.Q", "model.A", "state.names"):  # a bare array has as many states as these
+        if key in settings.given:
+            settings.sizes["state"] = len(listed(settings.given[key]))
+    sources = read_sources(settings)
+    paths = [path for source in sources for path in source.fields]
+    if len(paths) > MAX_STATES:
+        raise ScreamError(f"state: at most {MAX_STATES} states are supported, got {len(paths)}")
+    settings.sizes["state"] = len(paths)
+    usual = [path if path and paths.count(path) == 1 else f"x{i}" for i, path in enumerate(paths)]
+    names = list(settings.get("state.names", usual))
+    with blamed_on("state.names"):
+        return sources, tuple(counted(names, "state", settings.sizes, "names"))
+
+
+def count_inputs(settings: Settings) -> int:
+    given = settings.given
+    witnesses = [
+        given.get(key)
+        for key in ("cost.R", "limits.u_max", "operating_point.command", "exploration.amplitude")
+    ]
+    if not settings.has("sharing"):
+        witnesses.insert(0, given.get("command.fields"))
+    if "model.B" in given:
+        rows = listed(given["model.B"])
+        flat_row = settings.sizes["state"] == 1 and not isinstance(rows[0], list)
+        witnesses.insert(0, rows if flat_row else listed(rows[0]))
+    count = next((len(value) for value in witnesses if isinstance(value, list) and value), 1)
+    if count > MAX_INPUTS:
+        raise ScreamError(f"model.B: at most {MAX_INPUTS} inputs are supported, got {count}")
+    settings.sizes["input"] = count
+    return count
+
+
+def find_angles(
+    settings: Settings, sources: tuple[Channel, ...], names: tuple[str, ...]
+) -> list[int]:
+    paths = [path or "" for source in sources for path in source.fields]
+    angles = {i for i, path in enumerate(paths) if re.search(_QUATERNION_ANGLE, path)}
+    for name in settings.get("state.wrap", ()):
+        found = {
+            i
+            for i, path in enumerate(paths)
+            if name in (names[i], path) or path == f"{name}.position"
+        }
+        if not found:
+            raise ScreamError(f"state.wrap: {name!r} is not one of {', '.join(names)}")
+        angles |= found
+    return sorted(angles)
+
+
+def read_command(settings: Settings) -> Channel:
+    command = read_channel(settings, "command", "actuator", "commands")
+    constants = settings.get("command.constants", {})
+    with blamed_on("command.constants"):
+        if not isinstance(constants, dict):
+            raise ScreamError("expected `path: value` lines")
+        return replace(command, constants={dotted(path): constants[path] for path in constants})

@@ -1,1 +1,0 @@
-"""The robot file, and the way from messages to commands. Nothing here imports rclpy."""

@@ -1,0 +1,130 @@
+"""Commands into messages, by way of the generated message classes."""
+
+from __future__ import annotations
+
+import importlib
+import re
+from array import array
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from scream_ros.config.channels import Channel
+from scream_ros.config.description import Robot
+from scream_ros.config.document import blamed_on
+from scream_ros.errors import ScreamError
+from scream_ros.runtime.fields import Reader
+
+Setter = Callable[[float], None]
+_MISFITS = (
+    AttributeError,
+    AssertionError,
+    IndexError,
+    KeyError,
+    OverflowError,
+    TypeError,
+    ValueError,
+)
+_LONGEST = 10_000
+
+
+def message_class(name: str) -> Any:
+    package, *_, kind = name.split("/")
+    try:
+        return getattr(importlib.import_module(f"{package}.msg"), kind)
+    except (ImportError, AttributeError) as error:
+        raise ScreamError(f"{name} is not installed, or its workspace is not sourced") from error
+
+
+def check_readable(channel: Channel) -> None:
+    """Refuse a type that is not installed, or a path that it does not have."""
+    Reader(channel).vector(message_class(channel.type)())
+
+
+def check_messages(robot: Robot) -> list[str]:
+    """Check every field path against its message type. Return the types that are not installed."""
+    missing = []
+    for section, channel in robot.channels:
+        try:
+            message_class(channel.type)
+        except ScreamError:
+            missing.append(channel.type)
+            continue
+        with blamed_on(section):
+            Writer(channel) if section == "command" else check_readable(channel)
+    return sorted(set(missing))
+
+
+class Writer:
+    """Fills one message again and again. Integer fields are rounded towards zero."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.message = message_class(channel.type)()
+        self.stamped = hasattr(getattr(self.message, "header", None), "stamp")
+        self._setters: list[Setter] = []
+        path = ""
+        try:
+            for path, value in channel.constants.items():
+                self._fix(path, value)
+            for field in channel.fields:
+                path = str(field)
+                self._setters.append(self._setter(self._by_index(channel, path)))
+        except _MISFITS as error:
+            raise ScreamError(f"{channel.type} cannot take that value at {path!r}") from error
+
+    def write(self, values: list[float]) -> Any:
+        for put, value in zip(self._setters, values):
+            put(value)
+        return self.message
+
+    def _by_index(self, channel: Channel, path: str) -> str:
+        joint = channel.joint(path)
+        if joint is None:
+            return path
+        if joint[0] not in self.message.name:
+            self.message.name.append(joint[0])
+        return f"{joint[1]}.{self.message.name.index(joint[0])}"
+
+    def _locate(self, path: str) -> tuple[Any, str]:
+        """The object that holds the path's last part. Sequences on the way grow as needed."""
+        parts = path.split(".")
+        holder = owner = self.message
+        for before, part in zip(["", *parts], parts):
+            if part.isdigit():
+                while len(holder) <= min(int(part), _LONGEST):
+                    kind = re.search(r"\w+/\w+", owner.get_fields_and_field_types()[before])
+                    holder.append(message_class(kind[0])() if kind else 0)
+            owner, holder = holder, holder[int(part)] if part.isdigit() else getattr(holder, part)
+        return owner, parts[-1]
+
+    def _setter(self, path: str) -> Setter:
+        holder, last = self._locate(path)
+        present = holder[int(last)] if last.isdigit() else getattr(holder, last)
+        if isinstance(present, bool) or not isinstance(present, (int, float, np.number)):
+            raise TypeError(path)
+        kind = float if isinstance(present, (float, np.floating)) else int
+        if not last.isdigit():
+            return lambda value: setattr(holder, last, kind(value))
+        if not isinstance(holder, (array, np.ndarray)):
+            raise TypeError(path)
+        index = int(last)
+        return lambda value: holder.__setitem__(index, kind(value))
+
+    def _fix(self, path: str, value: Any) -> None:
+        holder, last = self._locate(path)
+        present = holder[int(last)] if last.isdigit() else getattr(holder, last)
+        if isinstance(present, (float, str, np.floating)):
+            value = type(present)(value)
+        elif isinstance(present, array):
+            value = array(present.typecode, value)
+        elif isinstance(present, np.ndarray):
+            value = np.array(value, present.dtype).reshape(present.shape)
+        elif isinstance(present, list):
+            value = [str(item) for item in value]
+        elif type(value) is not type(present):
+            raise TypeError(path)
+        if last.isdigit():
+            holder[int(last)] = value
+        else:
+            setattr(holder, last, value)
