@@ -18,6 +18,7 @@ ROS_PACKAGES = (
     "rosgraph-msgs",
     "sensor-msgs",
     "std-srvs",
+    "trajectory-msgs",
 )
 
 EXTRAS = {

@@ -22,6 +22,13 @@ def write_atomically(path: Path | str, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+def check_writable(key: str, path: Path) -> None:
+    """Refuse, before there is anything to lose, a file that could not be written."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise ScreamError(f"{key}: cannot write in {folder}")
+
+
 def refuse_overwrite(paths: Iterable[Path | str], force: bool) -> None:
     """Stop before any work is done if a result would replace a file unasked."""
     for path in paths:

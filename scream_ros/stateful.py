@@ -11,11 +11,20 @@ from scream_ros.errors import ScreamError
 Snapshot = dict[str, NDArray[Any]]
 
 
+def prefixed(prefix: str, snapshot: Mapping[str, Any]) -> Snapshot:
+    return {prefix + key: value for key, value in snapshot.items()}
+
+
+def under(prefix: str, snapshot: Mapping[str, Any]) -> Snapshot:
+    """Undo `prefixed`, and leave out all other entries."""
+    return {key[len(prefix) :]: snapshot[key] for key in snapshot if key.startswith(prefix)}
+
+
 class Stateful:
     """An object whose changing attributes are named in `state`.
 
     Each is an array of fixed shape, a number, or another `Stateful`. The names, joined by dots,
-    are the keys of stored files: renaming one needs a migration.
+    are a snapshot's keys.
     """
 
     state: ClassVar[tuple[str, ...]] = ()

@@ -131,6 +131,11 @@ class LiveRobot:
             lambda: self.commands and self.commands[-1].data[0] == SAFE, "the safe command"
         )
 
+    def until_guarded(self):
+        """Wait until a watchdog hears the node, and the test hears the watchdog."""
+        self.diagnosed(lambda status: values_of(status)["watchdog"] == "guarding")
+        self.ros.until(lambda: self.ros.node.count_publishers(self.name("commands")) >= 2)
+
     def diagnosed(self, wanted):
         """Wait for a new report whose message has this text, or which passes this test."""
         test = wanted if callable(wanted) else lambda status: wanted in status.message

@@ -6,8 +6,8 @@ Each figure is a share of the cost of LQR with exact sensors.
 import numpy as np
 
 from scream_ros.config.file import load_robot, revised, robot_from_mapping
+from scream_ros.runtime.design import Design
 from scream_ros.runtime.observer import Observer
-from scream_ros.runtime.pilot import Pilot
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.plants import CartPole
@@ -19,24 +19,27 @@ ENCODERS = Hardware(quantum=[1e-4, 2 * np.pi / 4096, 0, 0], positions_only=True)
 
 
 class Policy:
-    def __init__(self, pilot):
-        self.pilot, self.learn, self.periods = pilot, pilot.learn, 0
+    def __init__(self, robot):
+        _, self.estimator, self.law, _ = Design.of(robot)
+        self.learn = self.law.learn
 
     def act(self, y):
-        row, self.periods = [self.periods, *y], 1
-        return self.pilot.act(row)
+        u = self.law.act(self.estimator.read([1, *y]))
+        self.estimator.advance(u)
+        return u
 
 
 def cost(scenario, rate, algorithm, hardware, differences=False):
     changes = {"dt": 1 / rate, "safety": None, "controller.algorithm": algorithm}
     document = revised(load_robot(find_file("pendulum", "config")).document, changes)
-    pilot, plant = Pilot(robot_from_mapping(document)), CartPole().linear(1 / rate)
+    robot, plant = robot_from_mapping(document), CartPole().linear(1 / rate)
+    policy = Policy(robot)
     if differences:
         modelless = robot_from_mapping(revised(document, {"model": None}), need_model=False)
-        pilot.senses.observer = Observer(modelless)
+        policy.estimator.observer = Observer(modelless)
     forces = load_scenario(scenario).sample(plant, SECONDS * rate, 0)
-    run = simulate(Rig(plant, hardware), Policy(pilot), forces, envelope=[2, 0.8, np.inf, np.inf])
-    return np.inf if run.fell else run.cost(pilot.robot.Q, pilot.robot.R).sum()
+    run = simulate(Rig(plant, hardware), policy, forces, envelope=[2, 0.8, np.inf, np.inf])
+    return np.inf if run.fell else run.cost(robot.Q, robot.R).sum()
 
 
 def main():

@@ -9,15 +9,19 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.config.document import blamed_on
+from scream_ros.config.exploring import make_explorer
 from scream_ros.config.file import Robot, load_robot
 from scream_ros.control.controller import Controller
 from scream_ros.control.margins import delay_margin, gain_margin
-from scream_ros.runtime.guard import unfit_to_arm
-from scream_ros.runtime.learned import restore_learned
-from scream_ros.runtime.pilot import Pilot
+from scream_ros.runtime.design import Design
 from scream_ros.runtime.writer import check_messages
+from scream_ros.storage.store import Store
 
 MOST_POLES = 8
+MIXTURE = (
+    "a mixture of frames: the pose is in the world's, the twist in the body's. They agree only at "
+    "zero yaw; set state.frame"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,20 +34,20 @@ def run(args: argparse.Namespace) -> None:
         if not robot.exploration:
             robot.require("model.A")
         robot.require("cost.Q", "cost.R")
-        pilot = Pilot(robot)
         if robot.exploration:
-            pilot.apply("explore")
-        rows = list(_describe(pilot))
+            make_explorer(robot)
+        rows = list(_describe(robot, Design.of(robot).law.controller))
     print(f"{args.file} is valid.\n")
     for label, text in rows:
         print(f"{label:19}{text}")
 
 
-def _describe(pilot: Pilot) -> Iterator[tuple[str, str]]:
-    robot, controller = pilot.robot, pilot.controller
+def _describe(robot: Robot, controller: Controller | None) -> Iterator[tuple[str, str]]:
     yield "state", f"{', '.join(robot.names)}, at {1 / robot.dt:g} Hz"
     for source in robot.sources:
         yield "  from", f"{source.topic} ({source.type})"
+    if frame := next((source.frame for source in robot.sources if source.frame), None):
+        yield ("  in the frame", f"of the {frame.name}") if frame.name else ("  warning", MIXTURE)
     yield "command", ", ".join(map(str, robot.command.fields))
     yield "  to", f"{robot.command.topic} ({robot.command.type})"
     unchecked = check_messages(robot)
@@ -53,14 +57,35 @@ def _describe(pilot: Pilot) -> Iterator[tuple[str, str]]:
         yield from _loop(robot, controller)
     else:
         yield "model", "none: the node will explore to find one"
-    command = robot.safety.command
-    yield "safe command", "hold the last one" if command is None else _numbers(command)
-    lack = unfit_to_arm(robot) if np.isfinite(robot.u_max).all() else "the node needs limits.u_max"
+    yield from _stops(robot)
+    lack = robot.unfit_to_arm() if np.isfinite(robot.u_max).all() else "the node needs limits.u_max"
     yield "can be armed", f"no: {lack}" if lack else "yes"
-    if controller and (path := robot.learned_state):
-        if path.exists():
-            restore_learned(path, robot, controller, pilot.algorithm, pilot.allocator)
-        yield "learned state", f"{path}, {'which fits' if path.exists() else 'not yet written'}"
+    if robot.learned_state:
+        store = Store(robot.learned_state)
+        if controller:
+            yield "learned state", store.restore_policy(robot, controller)
+        if allocator := robot.make_allocator():
+            store.restore_wear(allocator)
+            yield "wear", ", ".join(f"{name} {wear:.5g}" for name, wear in allocator.worn().items())
+
+
+def _stops(robot: Robot) -> Iterator[tuple[str, str]]:
+    safety = robot.safety
+    held = (
+        "hold the last one"
+        if safety.repeats_last
+        else "what holds the robot where it was last seen"
+    )
+    yield "safe command", held if safety.command is None else _numbers(safety.command)
+    if safety.brake:
+        yield "  but", "while states arrive, a stop brakes by feedback"
+    if safety.stop:
+        yield "  and", f"a call of {safety.stop.name}"
+    elif safety.brake:
+        yield (
+            "  warning",
+            "without states, a constant force cannot hold it for long: set safety.stop_service",
+        )
 
 
 def _loop(robot: Robot, controller: Controller) -> Iterator[tuple[str, str]]:

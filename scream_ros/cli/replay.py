@@ -11,16 +11,12 @@ from scream_ros.errors import ScreamError
 from scream_ros.files import refuse_overwrite
 from scream_ros.replay.check import check_model
 from scream_ros.replay.log import read_log
+from scream_ros.replay.recorded import identified_robot, ran_on_feedback, recorded_robot
 from scream_ros.replay.results import FILES, replay
 from scream_ros.replay.verdict import table, verdict
-from scream_ros.replay.verify import (
-    TOLERANCE,
-    identified_robot,
-    ran_on_feedback,
-    recorded_robot,
-    verify,
-)
-from scream_ros.runtime.learned import save_learned
+from scream_ros.replay.verify import TOLERANCE, verify
+from scream_ros.storage.policy import Policy
+from scream_ros.storage.store import Store
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -85,5 +81,5 @@ def _replay(bag: Bag, robot: Robot, args: argparse.Namespace) -> None:
     if args.save_state:
         if summary["model_check"] == "contradicted" or summary["falls"][robot.algorithm]:
             raise ScreamError(f"{args.save_state} was not written: what was learned is unsound")
-        save_learned(args.save_state, robot, controller, robot.algorithm)
+        Store(args.save_state).save(Policy.of(robot, controller), {})
         print(f"Learned state: {args.save_state}. Name it as controller.learned_state to use it.")

@@ -13,8 +13,18 @@ from scream_ros.errors import ScreamError
 JOINT_STATE = "sensor_msgs/msg/JointState"
 ARRAY = "std_msgs/msg/Float64MultiArray"
 BOOL = "std_msgs/msg/Bool"
+ODOMETRY = "nav_msgs/msg/Odometry"
 QUANTITIES = ("position", "velocity", "effort")
 ANGLES = ("roll", "pitch", "yaw")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """How to read an Odometry, whose pose is in the world's frame and its twist in the body's."""
+
+    name: str | None  # `world` or `body`; None for a mixture that the file does not speak of
+    origin: tuple[float, float]  # x and y at the operating point
+    reads_yaw: bool  # whether the heading is one of the states
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,9 @@ class Channel:
     type: str
     fields: tuple[str | None, ...]
     constants: dict[str, Any] = field(default_factory=dict)
+    frame: Frame | None = None
+    # By a quaternion's path: the roll and pitch that its angles are measured from.
+    mounts: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def bag_topic(self) -> str:
@@ -42,18 +55,38 @@ def dotted(path: Any) -> str:
     return re.sub(r"\[(\d+)\]", r".\1", text(path, {}))
 
 
+def read_constants(settings: Settings, key: str) -> dict[str, Any]:
+    """The fixed fields of a message, by their paths."""
+    constants = settings.get(key, {})
+    with blamed_on(key):
+        if not isinstance(constants, dict):
+            raise ScreamError("expected `path: value` lines")
+        return {dotted(path): constants[path] for path in constants}
+
+
+def ros_name(key: str, name: str, what: str) -> str:
+    if not re.fullmatch(r"(~/|/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII):
+        raise ScreamError(f"{key}: {name!r} is not a ROS {what} name")
+    return name
+
+
+def type_name(key: str, name: str, example: str) -> str:
+    """A message's or a service's type, written out in full like the example."""
+    middle = example.split("/")[1]
+    parts = re.fullmatch(rf"(\w+)/(?:{middle}/)?(\w+)", name)
+    if not parts:
+        raise ScreamError(f"{key}: expected a name like {example}")
+    return f"{parts[1]}/{middle}/{parts[2]}"
+
+
 def read_channel(settings: Settings, section: str, size: str, topic: str | None = None) -> Channel:
     """The channel of a section. `settings.sizes[size]`, if known, is how many fields it needs."""
     joints = settings.get(f"{section}.joints") if section in ("state", "effort") else None
     usual = JOINT_STATE if joints or section == "state" else BOOL if section == "enable" else ARRAY
     topic = settings.get(f"{section}.topic", "joint_states" if joints else topic)
-    topic = topic or settings.need(f"{section}.topic")
-    if not re.fullmatch(r"(~/|/)?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", topic, re.ASCII):
-        raise ScreamError(f"{section}.topic: {topic!r} is not a ROS topic name")
-    parts = re.fullmatch(r"(\w+)/(?:msg/)?(\w+)", settings.get(f"{section}.type", usual))
-    if not parts:
-        raise ScreamError(f"{section}.type: expected a name like geometry_msgs/msg/Twist")
-    kind = f"{parts[1]}/msg/{parts[2]}"
+    topic = ros_name(f"{section}.topic", topic or settings.need(f"{section}.topic"), "topic")
+    key = f"{section}.type"
+    kind = type_name(key, settings.get(key, usual), "geometry_msgs/msg/Twist")
     given = settings.get(f"{section}.fields")
     with blamed_on(f"{section}.joints" if joints else f"{section}.fields"):
         if joints and (given or kind != JOINT_STATE):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +21,40 @@ from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.sharing import Actuator, Allocator
 
+# A part of a field path that says what it holds. The group is empty for a rate.
+_KIND_OF_FIELD = re.compile(
+    r"\b(?:(position|orientation|translation|rotation|quaternion)|\w*velocity|twist|linear|angular)\b"
+)
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    type: str
+    request: dict[str, Any]  # its fields, by their paths
+
 
 @dataclass(frozen=True, eq=False)
 class Safety:
-    command: Array | None  # one value an input; None holds the last command
+    command: Array | None  # one value an input; None holds the robot where it is
     explicit: bool  # whether the file states the command
+    brake: bool  # whether a stop uses feedback while states arrive
+    stop: Service | None  # the robot's own stop
     low: Array  # the envelope, as distances from the operating point; infinite where open
     high: Array
     stale_after: float
     resume_within: float
     watchdog_after: float
+
+    @property
+    def repeats_last(self) -> bool:
+        """Whether the safe command is the last command, as suits commands that are positions."""
+        return self.command is None and not self.brake
+
+    @cached_property
+    def tick(self) -> float:
+        """Seconds between two looks at the clock, and between two heartbeats."""
+        return min(0.05, self.stale_after / 4, self.watchdog_after / 4)
 
     @property
     def has_envelope(self) -> bool:
@@ -87,6 +113,7 @@ class Robot:
     exploration: Exploration | None
     sharing: Sharing | None
     document: dict[str, Any]  # the file's own content
+    overrides: dict[str, Any]  # settings given in place of the file's, by dotted key
     path: Path | None
 
     @property
@@ -116,6 +143,21 @@ class Robot:
         ]
 
     @property
+    def positions(self) -> NDArray[np.bool_]:
+        """Which states say where the robot is, so that keeping them is standing still.
+
+        A field's name tells if it can. Otherwise a position is a state that integrates another,
+        or any state of a robot whose commands are positions.
+        """
+        integrates = np.abs(self.system.A / self.dt - 1) < 0.2
+        np.fill_diagonal(integrates, False)
+        found = np.asarray(integrates.any(axis=1) | self.safety.repeats_last)
+        for index, path in enumerate(path for source in self.sources for path in source.fields):
+            if words := _KIND_OF_FIELD.findall(path or ""):
+                found[index] = bool(words[-1])
+        return found
+
+    @property
     def channels(self) -> list[tuple[str, Channel]]:
         """Every topic, with its section of the file."""
         others = {
@@ -134,6 +176,15 @@ class Robot:
             section, name = key.split(".")
             if name not in self.document.get(section, {}):
                 raise ScreamError(f"{key}: is missing. {SETTINGS[key].meaning}")
+
+    def unfit_to_arm(self) -> str | None:
+        """What the file lacks for arming."""
+        given = {
+            "safety.envelope": self.safety.has_envelope,
+            "safety.command": self.safety.explicit,
+        }
+        lacking = " and ".join(key for key in given if not given[key])
+        return f"the robot file needs {lacking}" if lacking else None
 
     def deviation(self, state: Array) -> Array:
         """The distance of a state, or of each row, from the operating point, angles within ±π."""

@@ -142,8 +142,9 @@ class Settings:
         self.given = {key: value for key, value in flatten(document).items() if not _empty(value)}
         self.sizes: dict[str, int] = {}
 
-    def has(self, section: str) -> bool:
-        return any(key.startswith(f"{section}.") for key in self.given)
+    def has(self, section: str, besides: str = "") -> bool:
+        keys = self.given.keys() - {f"{section}.{besides}"}
+        return any(key.startswith(f"{section}.") for key in keys)
 
     def get(self, key: str, otherwise: Any = None) -> Any:
         setting = SETTINGS[key]

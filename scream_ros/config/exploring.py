@@ -54,11 +54,14 @@ def with_model(robot: Robot, model: Model, path: Path) -> dict[str, Any]:
         "model": None,
         "exploration": None,
         "controller.K": model.K,
-        "controller.learned_state": robot.learned_state and f"{path.stem}.npz",
         "model.A": model.system.A,
         "model.B": model.system.B,
         "delay": model.delay * robot.dt,
     }
+    kept = robot.document.get("controller", {}).get("learned_state")
+    if kept and robot.path and robot.path.parent != path.absolute().parent:
+        # It stays the same robot, with the same wear.
+        changes["controller.learned_state"] = robot.path.parent / Path(str(kept)).expanduser()
     if model.x0.any() or model.u0.any():
         changes["operating_point.state"] = robot.x0 + model.x0
         changes["operating_point.command"] = robot.u0 + model.u0

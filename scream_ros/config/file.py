@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from scream_ros.config import sections, signals
+from scream_ros.config import frames, sections, signals
 from scream_ros.config.channels import read_channel
 from scream_ros.config.description import Robot
 from scream_ros.config.document import (
@@ -29,18 +29,26 @@ from scream_ros.files import write_atomically
 __all__ = ["Robot", "load_robot", "revised", "robot_from_mapping", "write_robot"]
 
 
-def load_robot(path: str | Path, need_model: bool = True) -> Robot:
-    """Read a robot file. Without `need_model`, `model` may be absent, and `cost` is 1 if absent."""
+def load_robot(
+    path: str | Path, need_model: bool = True, overrides: Mapping[str, Any] | None = None
+) -> Robot:
+    """Read a robot file. Without `need_model`, `model` may be absent, and `cost` is 1 if absent.
+
+    `overrides` are settings in place of the file's, by dotted key. They pass the same checks.
+    """
     path = Path(path).expanduser()
     with blamed_on(str(path)):
-        return _build(read_document(path), need_model, path.absolute())
+        return _build(read_document(path), need_model, path.absolute(), plain(overrides or {}))
 
 
 def robot_from_mapping(
-    document: Mapping[str, Any], need_model: bool = True, path: Path | None = None
+    document: Mapping[str, Any],
+    need_model: bool = True,
+    path: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
 ) -> Robot:
     """The same from a mapping, which may hold arrays. Relative paths start beside `path`."""
-    return _build(plain(document), need_model, path)
+    return _build(plain(document), need_model, path, plain(overrides or {}))
 
 
 def revised(document: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,11 +67,13 @@ def write_robot(path: str | Path, document: Mapping[str, Any], comment: str = ""
     write_atomically(Path(path), (heading + as_text(content)).encode())
 
 
-def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
+def _build(document: Any, need_model: bool, path: Path | None, overrides: dict[str, Any]) -> Robot:
     version = document.get("version") if isinstance(document, dict) else None
     if isinstance(version, (int, float)) and version > VERSION:
         raise ScreamError(f"version: {version} needs a newer scream_ros; this one reads {VERSION}")
     settings = Settings(document)
+    own = nest(settings.given)
+    settings.given |= overrides
     settings.get("version")
     dt = settings.need("dt")
     sources, names = signals.read_states(settings)
@@ -98,11 +108,11 @@ def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
     return Robot(
         dt=dt,
         delay=delay,
-        sources=sources,
+        sources=frames.with_frames(settings, sources, x0),
         names=names,
         wrap=np.array(signals.find_angles(settings, sources, names), dtype=np.intp),
         noise=settings.get("state.noise", np.zeros(n)),
-        command=signals.read_command(settings),
+        command=signals.read_command(settings, dt),
         model=sections.read_model(settings, dt, Q, R, K) if settings.has("model") else None,
         x0=x0,
         u0=u0,
@@ -117,13 +127,14 @@ def _build(document: Any, need_model: bool, path: Path | None) -> Robot:
         learned_state=sections.read_path(settings, "controller.learned_state", path),
         save_every=settings.get("controller.save_every"),
         safety=sections.read_safety(settings, dt, x0, u0, (u_min, u_max)),
-        setpoint=setpoint,
+        setpoint=setpoint and frames.like_the_state(setpoint, x0),
         setpoint_stale_after=sections.read_setpoint_age(settings, setpoint),
         effort=effort,
         enable=enable,
         enable_inverted=settings.get("enable.inverted"),
         exploration=sections.read_exploration(settings, path, np.minimum(u_max - u0, u0 - u_min)),
         sharing=sharing,
-        document=nest(settings.given),
+        document=own,
+        overrides=overrides,
         path=path,
     )

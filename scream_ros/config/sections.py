@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.config.channels import Channel, read_channel
-from scream_ros.config.description import Exploration, Safety, Sharing
+from scream_ros.config.channels import Channel, read_channel, read_constants, ros_name, type_name
+from scream_ros.config.description import Exploration, Safety, Service, Sharing
 from scream_ros.config.document import Settings, blamed_on
 from scream_ros.config.values import counted, listed, names, to_float, vector
 from scream_ros.control.lqr import lqr, spectral_radius
@@ -74,12 +74,19 @@ def read_safety(
             command = vector("input")(given, settings.sizes)
             if not np.all((limits[0] <= command) & (command <= limits[1])):
                 raise ScreamError("is outside the limits")
+    # A constant force holds a loaded robot only in one pose, with one load.
+    holds_a_load = bool(u0.any()) and command is not None and np.allclose(command, u0, rtol=1e-3)
+    brake = settings.get("safety.brake", holds_a_load)
     stale_after = settings.get("safety.stale_after", max(0.1, 5 * dt))
     if not stale_after > dt:
-        raise ScreamError(f"safety.stale_after: must be longer than dt, {dt:g} s")
+        raise ScreamError(
+            f"safety.stale_after: must be longer than dt, {dt:g} s; got {stale_after:g}"
+        )
     return Safety(
-        command,
+        None if brake and given is None else command,
         given is not None,
+        brake,
+        _stop_service(settings),
         *_envelope(settings, x0),
         stale_after=stale_after,
         resume_within=settings.get("safety.resume_within"),
@@ -87,10 +94,25 @@ def read_safety(
     )
 
 
+def _stop_service(settings: Settings) -> Service | None:
+    if (
+        not {"safety.stop_service", "safety.stop_type", "safety.stop_request"}
+        & settings.given.keys()
+    ):
+        return None
+    trigger = "std_srvs/srv/Trigger"
+    return Service(
+        ros_name("safety.stop_service", settings.need("safety.stop_service"), "service"),
+        type_name("safety.stop_type", settings.get("safety.stop_type", trigger), trigger),
+        read_constants(settings, "safety.stop_request"),
+    )
+
+
 def _envelope(settings: Settings, x0: Array) -> tuple[Array, Array]:
     low, high = np.empty(len(x0)), np.empty(len(x0))
     with blamed_on("safety.envelope"):
-        entries = listed(settings.get("safety.envelope", [None] * len(x0)))
+        given = settings.get("safety.envelope")
+        entries = given if isinstance(given, list) else [given] * len(x0)
         for index, entry in enumerate(counted(entries, "state", settings.sizes)):
             if isinstance(entry, list) and len(entry) == 2:
                 low[index] = to_float(entry[0], -math.inf) - x0[index]
@@ -121,7 +143,7 @@ def read_path(settings: Settings, key: str, file: Path | None) -> Path | None:
 
 
 def read_exploration(settings: Settings, file: Path | None, room: Array) -> Exploration | None:
-    if not settings.has("exploration"):
+    if not settings.has("exploration", besides="save_to"):
         return None
     amplitude = settings.need("exploration.amplitude")
     if not np.all(amplitude < room):

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
-from scream_ros.config.channels import Channel, dotted, read_channel, read_sources
-from scream_ros.config.document import (
-    Settings,
-    blamed_on,
-)
+from scream_ros.config.channels import Channel, read_channel, read_constants, read_sources
+from scream_ros.config.document import Settings, blamed_on
+from scream_ros.config.frames import QUATERNION_ANGLE
+from scream_ros.config.trajectory import TRAJECTORY, streamed
 from scream_ros.config.values import counted, listed
 from scream_ros.control.system import MAX_INPUTS, MAX_STATES
 from scream_ros.errors import ScreamError
-
-_QUATERNION_ANGLE = r"(^|\.)(orientation|rotation|quaternion)\.(roll|pitch|yaw)$"
 
 
 def read_states(settings: Settings) -> tuple[tuple[Channel, ...], tuple[str, ...]]:
@@ -55,7 +51,7 @@ def find_angles(
     settings: Settings, sources: tuple[Channel, ...], names: tuple[str, ...]
 ) -> list[int]:
     paths = [path or "" for source in sources for path in source.fields]
-    angles = {i for i, path in enumerate(paths) if re.search(_QUATERNION_ANGLE, path)}
+    angles = {i for i, path in enumerate(paths) if QUATERNION_ANGLE.fullmatch(path)}
     for name in settings.get("state.wrap", ()):
         found = {
             i
@@ -68,10 +64,7 @@ def find_angles(
     return sorted(angles)
 
 
-def read_command(settings: Settings) -> Channel:
+def read_command(settings: Settings, dt: float) -> Channel:
     command = read_channel(settings, "command", "actuator", "commands")
-    constants = settings.get("command.constants", {})
-    with blamed_on("command.constants"):
-        if not isinstance(constants, dict):
-            raise ScreamError("expected `path: value` lines")
-        return replace(command, constants={dotted(path): constants[path] for path in constants})
+    command = replace(command, constants=read_constants(settings, "command.constants"))
+    return streamed(command, dt) if command.type == TRAJECTORY else command

@@ -1,20 +1,26 @@
 """What every controller shares: feedback, limits, and recovery of the disturbance."""
 
 import math
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from scream_ros.arrays import Array, matrix, vector
 from scream_ros.control.costs import Cost, design_cost
 from scream_ros.control.feedback import SPARE, Feedback
+from scream_ros.control.learned import Learned, entry
 from scream_ros.control.limits import Limits
 from scream_ros.control.lqr import lqr
 from scream_ros.control.system import LinearSystem
+from scream_ros.control.upgrade import upgraded
 from scream_ros.errors import ScreamError
-from scream_ros.stateful import Stateful
+from scream_ros.stateful import Snapshot, Stateful, prefixed, under
+
+SNAPSHOT_FORMAT = 3  # rises whenever the name, shape or meaning of a snapshot's entry changes
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Controller(Stateful):
 
     state: ClassVar[tuple[str, ...]] = (
         "frozen", "_authority", "_x", "_setpoint", "_sent", "_expected", "_follows", "_pending",
-        "_w", "_recovered", "_v", "_wanted", "_u", "_applied",
+        "_w", "_recovered", "_v", "_wanted", "_u", "_applied", "_started",
     )  # fmt: skip
 
     def __init__(
@@ -79,6 +85,7 @@ class Controller(Stateful):
         self._v, self._wanted, self._u, self._applied = np.zeros((4, m))
         self._sent = np.zeros(m * commands)  # the last commands, newest first
         self._follows = self._pending = self._recovered = False
+        self._started = 1.0  # rises from 0 to 1 in the second after a `start`
         self._origin = np.zeros(n)
 
     @property
@@ -150,6 +157,8 @@ class Controller(Stateful):
         known = np.concatenate((self._x, u, self._sent[:-m]))
         self._sent, self._expected = known[self.system.states :], self._predict.dot(known)
         self._applied, self._follows, self._pending = u, True, False
+        if self._started < 1:
+            self._started = min(1.0, self._started + self.system.dt)
         self._update(self.cost if cost is None else cost)
 
     def gap(self, missed: int | None = None, applied: ArrayLike | None = None) -> None:
@@ -166,6 +175,40 @@ class Controller(Stateful):
             self._sent = np.concatenate((np.tile(held, steps), self._sent))[: self._sent.size]
         self._follows = False
         self._interrupt(missed)
+
+    def start(self, applied: ArrayLike) -> None:
+        """Take over a robot on which the command `applied` is in force.
+
+        What was learned is kept, and fades in. The next command owes nothing else to the past.
+        """
+        self.gap(applied=applied)
+        self._started = 0.0
+
+    def learned(self) -> Learned:
+        """Return what was learned, in the form that later releases read too."""
+        return {}
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        """Continue from what `learned` returned, or refuse it and change nothing."""
+
+    def snapshot(self) -> Snapshot:
+        """Return a copy of the whole state. It holds `learned()` too, for other releases."""
+        heading = {"format": np.array(SNAPSHOT_FORMAT), "command": self._sent[: self.system.inputs]}
+        return deepcopy(heading) | super().snapshot() | prefixed("learned.", self.learned())
+
+    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        """Continue from a snapshot: bit for bit, or from the learning in another release's."""
+        if snapshot.get("format") == SNAPSHOT_FORMAT:
+            return self._restore(snapshot)
+        snapshot = snapshot if "format" in snapshot else upgraded(snapshot)
+        applied = entry(snapshot, "command", (self.system.inputs,))
+        settings = bool(entry(snapshot, "frozen")), float(entry(snapshot, "authority"))
+        self.adopt(under("learned.", snapshot))
+        self.frozen, self.authority = settings
+        self.gap(applied=applied)
+
+    def _restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        super().restore(snapshot)
 
     def reset(self) -> None:
         """Forget all that was learned. The commands on their way, and the settings, are kept."""

@@ -71,6 +71,10 @@ class DelayEstimator(Stateful):
             self._filled = len(kept)
             self._log[: self._filled] = kept
 
+    def adopt(self, delay: float) -> None:
+        """Start from the candidate nearest to a delay that was found earlier."""
+        self.delay = self._candidate = float(self.delays[np.abs(self.delays - delay).argmin()])
+
     def restart(self) -> None:
         self._filled = 0
 

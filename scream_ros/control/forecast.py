@@ -1,12 +1,14 @@
 """Learners that fit the disturbance by least squares, and act on their forecast of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dposv
 
 from scream_ros.arrays import TINY, Array, paired
 from scream_ros.control.feedback import Feedback
+from scream_ros.control.learned import Learned, entry
 from scream_ros.control.lqr import doubled_sum, squares
 from scream_ros.control.policy import Taps
 from scream_ros.control.tuning import Forecast
@@ -70,6 +72,15 @@ class Forecasters(Stateful):
                 or (surprised[i] and period < 16)
             ):
                 self._solve(i)
+
+    def learned(self) -> Learned:
+        return {"moments": self.moments.copy(), "forecast_errors": self._errors.copy()}
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        self.moments = entry(learned, "moments", self.moments.shape)
+        self._errors = entry(learned, "forecast_errors", self._errors.shape)
+        for i in range(len(self.settings)):
+            self._solve(i)
 
     def _solve(self, i: int) -> None:
         p, r, setting = self.taps.size, self.taps.channels, self.settings[i]

@@ -1,7 +1,6 @@
 """A Kalman observer that finds its own bandwidth."""
 
 from contextlib import suppress
-from typing import ClassVar
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -10,7 +9,6 @@ from scream_ros.arrays import Array
 from scream_ros.control.lqr import spectral_radius
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
-from scream_ros.stateful import Stateful
 
 LEVELS = 10  # filters, each expecting a tenth of the disturbance's variance of the one before
 MEMORY = 100  # steps over which their predictions are compared
@@ -19,7 +17,7 @@ _EXACT = 1e-6  # an exact sensor's variance, beside the noisiest one's
 _WALK = 0.3  # at most: the random walk's variance in a step, beside the white noise's
 
 
-class KalmanBank(Stateful):
+class KalmanBank:
     """Steady-state Kalman filters, of which the best recent predictor gives the estimate.
 
     Each assumes x' = A x + B u + E (d + white noise), where d is a random walk: a filter that
@@ -33,8 +31,6 @@ class KalmanBank(Stateful):
             all are zero the sensors count as equally good on the scale of `size`.
         size: A typical size of each state, which frees the result of units.
     """
-
-    state: ClassVar[tuple[str, ...]] = ("_priors", "_errors", "_best")
 
     def __init__(self, system: LinearSystem, E: Array, noise: Array, size: Array) -> None:
         n, k = E.shape

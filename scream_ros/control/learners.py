@@ -1,6 +1,7 @@
 """Scream over disturbance-action policies, one epoch at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -9,6 +10,7 @@ from scream_ros.arrays import TINY, Array, paired
 from scream_ros.control.costs import Cost
 from scream_ros.control.feedback import Feedback
 from scream_ros.control.forecast import Forecasters
+from scream_ros.control.learned import Learned, entry
 from scream_ros.control.policy import Taps
 from scream_ros.control.rollout import Rollout, score, slopes
 from scream_ros.control.truncated import TruncatedLoss
@@ -100,6 +102,25 @@ class Learners(Stateful):
         c = trust.dot(self.forecasters.fits.dot(phi)) / (trust.sum() + TINY)
         # It stays within the history's size, whatever the fits are.
         return self.taps.back.dot(c * min(1.0, (phi.dot(phi) / (c.dot(c) + TINY)) ** 0.5))
+
+    def learned(self) -> Learned:
+        count = len(self._values)
+        return self.forecasters.learned() | {
+            "weights": self.ensemble.hedge.weights.copy(),
+            "policies": self.ensemble.decisions.reshape(count, -1, self.taps.size).copy(),
+            "covariance": self.whitening.C.copy(),
+            "feedback_cost": np.array(self._free),
+        }
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        count, m, p = len(self._values), self.feedback.system.inputs, self.taps.size
+        policies = entry(learned, "policies", (count, m, p)).reshape(count, -1)
+        self.ensemble.hedge.start_from(entry(learned, "weights", (count,)))
+        self.ensemble = Ensemble(policies, self.ensemble.hedge, self.tuning.switching)
+        self.forecasters.adopt(learned)
+        self.whitening.C = entry(learned, "covariance", (p, p))
+        self._free = float(entry(learned, "feedback_cost"))
+        self._level = self._free
 
     def moved_to(self, feedback: Feedback) -> "Learners":
         """Return learners for another delay that start from where these are."""

@@ -3,7 +3,7 @@
 They have no supervisor. On a robot, use `ScreamControl`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scream_ros.arrays import Array
 from scream_ros.control.controller import Controller, Status
 from scream_ros.control.costs import Cost
+from scream_ros.control.learned import Learned
 from scream_ros.control.rollout import Rollout
 from scream_ros.control.stability import PaperTuning
 from scream_ros.control.system import LinearSystem
@@ -68,6 +69,12 @@ class PaperControl(Controller):
 
     def status(self) -> Status:
         return replace(super().status(), weights=self.learner.weights.copy())
+
+    def learned(self) -> Learned:
+        return self.learner.snapshot()
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        self.learner.restore(learned)
 
     def _gain(self) -> Array:
         """Return [M^[1] … M^[H]]ᵀ."""

@@ -1,5 +1,6 @@
 """The usual remedies for disturbances, to compare against."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.linalg import block_diag
 from scream_ros.arrays import Array
 from scream_ros.control.controller import Controller
 from scream_ros.control.costs import Cost
+from scream_ros.control.learned import Learned, entry
 from scream_ros.control.lqr import lqr
 from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
@@ -43,7 +45,13 @@ class DisturbanceObserver(Controller):
     def _propose(self) -> Array:
         if self._recovered and not self.frozen:
             self._estimate = self._estimate + self._rate * (self._w - self._estimate)
-        return self._feedforward.dot(self._estimate)
+        return self._started * self._feedforward.dot(self._estimate)
+
+    def learned(self) -> Learned:
+        return {"disturbance": self._estimate.copy()}
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        self._estimate = entry(learned, "disturbance", self._estimate.shape)
 
     def _forget(self) -> None:
         self._estimate = np.zeros(self.system.states)
@@ -85,7 +93,13 @@ class IntegralLQR(Controller):
 
     def _propose(self) -> Array:
         error = self._x - self._setpoint
-        return self._from_error.dot(error) + self._from_integral.dot(self._integral)
+        return self._from_error.dot(error) + self._started * self._from_integral.dot(self._integral)
+
+    def learned(self) -> Learned:
+        return {"integral": self._integral.copy()}
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        self._integral = entry(learned, "integral", self._integral.shape)
 
     def _update(self, cost: Cost) -> None:
         delivered = self._sent[: self.system.inputs].tolist() == self._wanted.tolist()

@@ -1,13 +1,17 @@
 """The disturbance-action policy's input: v = M φ, where φ is a filtered history of w."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.control.feedback import Feedback
+from scream_ros.control.learned import Learned, entry
 from scream_ros.control.lqr import power_sum
 from scream_ros.control.tuning import Tuning
+from scream_ros.errors import ScreamError
 from scream_ros.stateful import Stateful
 
 MAX_CHANNELS = 16
@@ -67,10 +71,26 @@ class Taps(Stateful):
         self.steps = int(np.clip(steps, 3, np.clip(bulk / 3, 8, 16)))
         self.span = max(bulk, 3 * self.steps, 12)
         slow = np.exp(-1 / (max(self.span, SHORTEST) * np.array(tuning.slow_taps)))
-        F, g = filter_bank(np.concatenate([np.zeros(tuning.plain_taps), slow]))
+        self.poles = np.concatenate([np.zeros(tuning.plain_taps), slow])
+        F, g = filter_bank(self.poles)
         self.shift = np.kron(F, np.eye(self.channels))
         self.inject = np.kron(g[:, None], np.eye(self.channels))
         self.size = len(self.shift)
+
+    def learned(self) -> Learned:
+        return {
+            "basis": self.L.copy(),
+            "basis_inverse": self.back.copy(),
+            "poles": self.poles.copy(),
+        }
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        """Take over the basis of a policy that was learned on much the same filters."""
+        poles = entry({"poles": self.poles, **learned}, "poles", self.poles.shape)
+        if not np.allclose(1 - poles, 1 - self.poles, rtol=0.25, atol=0):
+            raise ScreamError("learned state: 'poles' does not fit this controller")
+        self.L = entry(learned, "basis", self.L.shape)
+        self.back = entry(learned, "basis_inverse", self.back.shape)
 
 
 class History(Stateful):

@@ -1,6 +1,7 @@
 """Scream.Control: feedback, plus a learned response to past disturbances."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from scream_ros.arrays import Array
 from scream_ros.control.controller import Controller, Status
 from scream_ros.control.costs import Cost
 from scream_ros.control.delay import DelayEstimator
+from scream_ros.control.learned import Learned, entry
 from scream_ros.control.learners import Learners
 from scream_ros.control.policy import History, Taps
 from scream_ros.control.recovery import Recovery
@@ -18,7 +20,6 @@ from scream_ros.control.supervisor import Supervisor
 from scream_ros.control.system import LinearSystem
 from scream_ros.control.tuning import DEFAULT, Tuning
 from scream_ros.control.unstable import UnstableModes
-from scream_ros.control.upgrade import upgraded
 from scream_ros.errors import ScreamError
 
 
@@ -62,16 +63,39 @@ class ScreamControl(Controller):
             model_fit=self.estimator.fit,
         )
 
-    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
-        learners, before = self.learners, self.snapshot()
-        try:  # the shapes of the learners' state depend on the delay that was in use
-            delay = snapshot.get("estimator.delay", np.zeros(0))
-            if delay.shape == () and delay in self.estimator.delays:
-                self._assume(float(delay))
-            super().restore(upgraded(snapshot, before))
+    def start(self, applied: ArrayLike) -> None:
+        super().start(applied)
+        self.recovery = Recovery(self._modes, self.limits, self.taps.span)
+
+    def learned(self) -> Learned:
+        found = {"delay": self.learners.feedback.delay, "trust": self.supervisor.trust}
+        scalars = {name: np.array(float(value)) for name, value in found.items()}
+        return self.taps.learned() | self.learners.learned() | scalars
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        with self._unchanged_if_refused():
+            self.taps.adopt(learned)
+            self._forget()
+            self.estimator.adopt(float(entry(learned, "delay")))
+            self._assume(self.estimator.delay)
+            self.learners.adopt(learned)
+            self.supervisor.adopt(float(entry(learned, "trust")))
+
+    def _restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        with self._unchanged_if_refused():
+            # The shapes of the learners' state depend on the delay that was in use.
+            self.estimator.adopt(float(entry(snapshot, "estimator.delay")))
+            self._assume(self.estimator.delay)
+            super()._restore(snapshot)
+
+    @contextmanager
+    def _unchanged_if_refused(self) -> Iterator[None]:
+        delay, before = self.learners.feedback.delay, self.snapshot()
+        try:
+            yield
         except ScreamError:
-            self._assume(learners.feedback.delay)
-            super().restore(before)
+            self._assume(delay)
+            super()._restore(before)
             raise
 
     def _forget(self) -> None:

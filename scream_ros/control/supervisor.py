@@ -1,5 +1,6 @@
 """Judges the learned term by what was measured, and takes it away when it does harm."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ from scream_ros.control.allowance import Allowance, Costs
 from scream_ros.control.authority import Authority
 from scream_ros.control.costs import Cost
 from scream_ros.control.headroom import Headroom
-from scream_ros.control.ledger import REST, Ledger
+from scream_ros.control.ledger import MOST_STRIKES, REST, Ledger
 from scream_ros.control.limits import Limits
 from scream_ros.control.rollout import Rollout, score
 from scream_ros.control.stiction import Stiction
@@ -69,6 +70,16 @@ class Supervisor(Stateful):
             return "reduced: learning did harm before"
         return "" if self.authority.share > 0.8 else "fading in"
 
+    @property
+    def trust(self) -> float:
+        """The share of the learned term that its record allows."""
+        return float(self.headroom.share * self.stiction.ceiling * WARY**self.ledger.strikes)
+
+    def adopt(self, trust: float) -> None:
+        """Start from the record of an earlier run."""
+        self.ledger.strikes = math.log(min(max(trust, WARY**MOST_STRIKES), 1.0), WARY)
+        self.authority.ceiling = self.trust
+
     def step(self, wanted: Array, applied: Array | None) -> None:
         """Look at one step's command, and at what was applied if that may have differed."""
         self.authority.advance()
@@ -112,6 +123,5 @@ class Supervisor(Stateful):
             authority.release(REST)
         if authority.hold <= 0:
             self.headroom.recover(self.tick)
-        trusted = self.headroom.share * self.stiction.ceiling * WARY**ledger.strikes
-        missing = (0.0 if ledger.benched > 0 else trusted) - authority.ceiling
+        missing = (0.0 if ledger.benched > 0 else self.trust) - authority.ceiling
         authority.ceiling += missing * self.tick if abs(missing) > 1e-3 else missing

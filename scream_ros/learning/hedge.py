@@ -21,6 +21,10 @@ class Hedge(Stateful):
         self.weights = self.prior.copy()
         self._scores = np.log(self.prior)  # logarithms, so that no weight underflows for good
 
+    def start_from(self, weights: Array) -> None:
+        self.weights = np.maximum(weights, np.finfo(float).tiny)
+        self._scores = np.log(self.weights)
+
     def update(self, losses: Array) -> None:
         scores = self._scores - self.rate * losses
         self._scores = scores - np.logaddexp.reduce(scores)

@@ -3,38 +3,58 @@
 from __future__ import annotations
 
 import gc
+import math
 import sys
+import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from scream_ros.errors import ScreamError
-from scream_ros.nodes import parameters, services
+from scream_ros.nodes import graph, parameters
+from scream_ros.nodes.adoption import Adoption
 from scream_ros.nodes.diagnostics import Diagnostics
-from scream_ros.nodes.loop import Loop
+from scream_ros.nodes.keeper import Keeper
 from scream_ros.nodes.output import deliver
-from scream_ros.runtime.guard import unfit_to_arm
+from scream_ros.nodes.services import Services
+from scream_ros.nodes.wiring import Wiring
+from scream_ros.runtime import events
+from scream_ros.runtime.modes import Mode
+from scream_ros.runtime.others import QUIET
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
-TICK = 0.05  # seconds, at most, between checks for stale state
+LINGER = 2.0  # seconds, at most, that the end is put off for the robot to be stopped
+
+
+class Parts(NamedTuple):
+    """What a configured node has."""
+
+    wiring: Wiring
+    keeper: Keeper
+    adoption: Adoption
+    diagnostics: Diagnostics
 
 
 class ControllerNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("controller")
-        self.loop: Loop | None = None
-        self._diagnostics: Diagnostics | None = None
+        self.parts: Parts | None = None
+        self.period = 0.05  # seconds between ticks
+        self.simulated = False  # whether a /clock is in use, and has started
         self._given: dict[str, Any] = {}
         self._failure: Exception | None = None
-        self._wants_arming = self._clockless = self._spinning = False
-        self.period = TICK
+        self._cleanup = ExitStack()
+        self._clockless = self._spinning = False
+        self._arm_at: float | None = None  # for the `arm` parameter; infinite until it is known
+        self._leaving = math.inf
         parameters.declare(self)
         self.add_on_set_parameters_callback(self._on_parameters)
-        services.offer(self)
+        self._requests = Services(self)
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = partial(self._change_state, service.callback)
@@ -47,19 +67,28 @@ class ControllerNode(LifecycleNode):
             self.trigger_activate()
         self._spinning = True
 
+    @property
+    def awaiting(self) -> bool:
+        stop = self.parts and self.parts.wiring.robot_stop
+        return bool(self._requests.open or (stop and stop.pending))
+
     def may_exit(self) -> bool:
-        return True
+        """Release the robot, and stay until it has been stopped."""
+        now = time.monotonic()
+        if self.parts and self._leaving == math.inf:
+            self._leaving = now
+            self.parts.wiring.post(events.Deactivate(now))
+        busy = self.awaiting or (self.parts and self.parts.wiring.runtime.owes_stop)
+        return not busy or now > self._leaving + LINGER
 
     def finish(self) -> None:
         """Send the safe command first; all else can wait."""
-        loop, self.loop, self._diagnostics = self.loop, None, None
-        if loop:
-            commanding = loop.driver.engaged
-            loop.idle()
-            if commanding:
-                deliver(loop.driver.output.publisher)
-                deliver(loop.heartbeat.publisher)
-            loop.close()
+        parts, self.parts = self.parts, None
+        with self._cleanup:
+            if parts:
+                parts.wiring.post(events.Deactivate(time.monotonic()))
+                deliver(parts.wiring.output.publisher)
+                deliver(parts.wiring.heartbeats.publisher)
         for publisher in set(self.publishers) - self._lasting:
             self.destroy_publisher(publisher)
         for subscription in set(self.subscriptions) - self._lasting:
@@ -68,42 +97,50 @@ class ControllerNode(LifecycleNode):
 
     def on_configure(self, state: Any) -> Any:
         try:
-            self._given = parameters.read(self)
-            self.loop = loop = Loop(self, parameters.make_pilot(self._given))
-            loop.keeper.restore()
-            self._diagnostics = Diagnostics(self, loop)
-            loop.listen(self._given["record"])
+            self.parts = self._configure()
         except Exception as error:  # rclpy would swallow it
             self._failure = error
             if self._spinning:  # at start, the command line reports it
                 self.get_logger().error(str(error))
             self.finish()
             return FAILURE
-        self._follow_clock(loop)
-        self.apply_settings()
-        safety = loop.robot.safety
-        self.period = min(TICK, safety.stale_after / 4, safety.watchdog_after / 4)
+        self.period = self.parts.wiring.robot.safety.tick
         # A full collection of the imports' objects takes tens of milliseconds, and a thread
         # that writes a file keeps the interpreter for five at a time.
         gc.collect()
         gc.freeze()
         sys.setswitchinterval(2e-4)
+        self._follow_clock()
+        self._tune()
         return SUCCESS
 
+    def _configure(self) -> Parts:
+        given = self._given = parameters.read(self)
+        design, log = parameters.make_design(given), self.get_logger()
+        wiring = Wiring(self, design)
+        self._cleanup.callback(wiring.close)
+        adoption = Adoption(design, log)
+        self._cleanup.callback(adoption.close)
+        keeper = Keeper(wiring.runtime, parameters.keeps_policy(design.robot), log)
+        self._cleanup.callback(keeper.close)
+        wiring.listen(given["record"])
+        diagnostics = Diagnostics(wiring, keeper, adoption, given["watchdog"] is not False)
+        return Parts(wiring, keeper, adoption, diagnostics)
+
     def on_activate(self, state: Any) -> Any:
-        assert self.loop
-        if self._given["shadow"]:
-            self.loop.watch()
-            self._wants_arming = self._given["arm"]
+        assert self.parts
+        shadow, robot = bool(self._given["shadow"]), self.parts.wiring.robot
+        self.parts.wiring.post(events.Activate(time.monotonic(), shadow))
+        if shadow:
+            self._arm_at = math.inf if self._given["arm"] else None
             self.get_logger().info("in shadow mode: no command is published until it is armed")
         else:
-            self.loop.drive()
-            self.get_logger().info(f"controlling, with {self.loop.pilot.algorithm}")
+            self.get_logger().info(f"controlling, with {robot.algorithm}")
         return SUCCESS
 
     def on_deactivate(self, state: Any) -> Any:
-        assert self.loop
-        self.loop.idle()
+        assert self.parts
+        self.parts.wiring.post(events.Deactivate(time.monotonic()))
         return SUCCESS
 
     def on_cleanup(self, state: Any) -> Any:
@@ -111,6 +148,34 @@ class ControllerNode(LifecycleNode):
         return SUCCESS
 
     on_shutdown = on_error = on_cleanup
+
+    def tick(self) -> None:
+        """Housekeeping, every `period` on the steady clock."""
+        self._requests.tick()
+        if not self.parts:
+            return
+        wiring, keeper, adoption, diagnostics = self.parts
+        wiring.tick()
+        if self._follow_clock():
+            self._tune()
+        if design := adoption.ready():
+            wiring.post(events.ModelFound(time.monotonic(), design))
+        if self._arm_at is not None:
+            self._arm_when_found(wiring)
+        keeper.tick(time.monotonic())
+        diagnostics.tick(time.monotonic())
+
+    def _arm_when_found(self, wiring: Wiring) -> None:
+        """Ask once, when a controller that came up with the robot would have been heard."""
+        assert self._arm_at is not None
+        runtime, now = wiring.runtime, time.monotonic()
+        if graph.publishers(self, wiring.robot.sources[0]):
+            self._arm_at = min(self._arm_at, now + QUIET)
+        if runtime.mode is not Mode.SHADOW:
+            self._arm_at = None
+        elif (now > self._arm_at and runtime.listened) or wiring.robot.unfit_to_arm():
+            self._arm_at = None
+            self._requests.ask("arm")
 
     def _change_state(self, change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
         try:
@@ -120,51 +185,29 @@ class ControllerNode(LifecycleNode):
             response.success = False
             return response
 
-    def apply_settings(self) -> None:
-        """Pass `frozen` and `authority` on to the controllers."""
-        assert self.loop
-        settings = {
-            "frozen": bool(self._given["frozen"]) or self._clockless,
-            "authority": self._given["authority"],
-        }
-        for name, value in settings.items():
-            if value is not None:
-                self.loop.driver.apply(name, value)
-                if self.loop.shadow:
-                    setattr(self.loop.shadow.controller, name, value)
-
     def _on_parameters(self, changes: list[Any]) -> Any:
         try:
             ours = [change for change in changes if change.name in parameters.PARAMETERS]
             given = {change.name: parameters.checked(change.name, change.value) for change in ours}
             for name in given:
-                if self.loop and name not in parameters.WHILE_RUNNING:
+                if self.parts and name not in parameters.WHILE_RUNNING:
                     advice = "call the arm service" if name == "arm" else "clean the node up first"
                     raise ScreamError(f"{name}: is read when the node is configured; {advice}")
         except ScreamError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        if self.loop and given:
+        if self.parts and given:
             self._given |= given
-            self.apply_settings()
+            self._tune()
         return SetParametersResult(successful=True)
 
-    def _follow_clock(self, loop: Loop) -> None:
-        simulated = bool(self.get_parameter("use_sim_time").value)
-        loop.simulated = simulated and self.get_clock().now().nanoseconds > 0
-        if self._clockless != (simulated and not loop.simulated):
-            self._clockless = not self._clockless
-            self.apply_settings()
+    def _tune(self) -> None:
+        assert self.parts
+        frozen = bool(self._given["frozen"]) or self._clockless
+        self.parts.wiring.post(events.Tune(time.monotonic(), frozen, self._given["authority"]))
 
-    def tick(self, now: float) -> None:
-        """Housekeeping, every `period` on the steady clock."""
-        loop = self.loop
-        if not (loop and self._diagnostics):
-            return
-        loop.tick(now)
-        self._follow_clock(loop)
-        if loop.incumbent:
-            decided = loop.incumbent.settled or loop.incumbent.active or unfit_to_arm(loop.robot)
-            if self._wants_arming and decided:
-                self._wants_arming = False
-                services.ask(loop, services.arm, self.get_logger())
-        self._diagnostics.tick(now)
+    def _follow_clock(self) -> bool:
+        """Return whether a /clock that was asked for has just been found, or found missing."""
+        wanted, was = bool(self.get_parameter("use_sim_time").value), self._clockless
+        self.simulated = wanted and self.get_clock().now().nanoseconds > 0
+        self._clockless = wanted and not self.simulated
+        return was != self._clockless

@@ -12,7 +12,10 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from scream_ros.control.margins import delay_margin
 from scream_ros.nodes import symptoms
-from scream_ros.nodes.loop import Loop
+from scream_ros.nodes.adoption import Adoption
+from scream_ros.nodes.keeper import Keeper
+from scream_ros.nodes.wiring import Wiring
+from scream_ros.runtime.modes import Mode
 
 PERIOD = 1.0  # seconds
 PATIENCE = 3  # reports before a warning is logged, which leaves time for discovery
@@ -21,16 +24,19 @@ NEWS_EVERY = 5  # reports between the log's lines on exploration and shadow mode
 
 
 class Diagnostics:
-    def __init__(self, node: Any, loop: Loop) -> None:
-        self._node, self._loop = node, loop
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+    def __init__(
+        self, wiring: Wiring, keeper: Keeper, adoption: Adoption, wants_watchdog: bool
+    ) -> None:
+        self._node, self._wiring, self._runtime = wiring.node, wiring, wiring.runtime
+        self._keeper, self._adoption, self._wants_watchdog = keeper, adoption, wants_watchdog
+        self._publisher = self._node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._time, self._clock = time.monotonic(), -1
-        self._samples = self._overruns = self._reports = 0
+        self._samples = self._overruns = self._late = self._reports = 0
         self._stages: Iterator[None] = iter(())
         self._ages: dict[str, int] = {}  # of each warning, in reports
         self._hushed: dict[str, int] = {}
-        self._news, self._source = "", loop.pilot.senses.observer.description
-        self._margin, self._margin_of = math.inf, loop.pilot.robot
+        self._margin, self._design = math.inf, self._runtime.design
+        self._news, self._source = "", self._design.estimator.observer.description
         self._find_margin()
 
     def tick(self, now: float) -> None:
@@ -39,27 +45,33 @@ class Diagnostics:
             self._stages = self._report()
 
     def _find_margin(self) -> None:
-        if controller := self._loop.pilot.controller:
+        if controller := self._design.law.controller:
             self._margin = delay_margin(controller.feedback)
 
     def _report(self) -> Iterator[None]:
-        node, loop = self._node, self._loop
-        loop.inputs.strengthen()
-        if loop.pilot.robot is not self._margin_of:  # a new model; this takes several periods
-            self._margin_of = loop.pilot.robot
+        node, wiring, runtime = self._node, self._wiring, self._runtime
+        wiring.inputs.strengthen()
+        wiring.look_for_publishers()
+        if runtime.design is not self._design:  # a new model; this takes several periods
+            self._design = runtime.design
             threading.Thread(target=self._find_margin).start()
-        findings = [*symptoms.of_commands(loop)]
+        findings = [*symptoms.of_commands(wiring, self._wants_watchdog)]
         yield
         now, stamp = time.monotonic(), node.get_clock().now()
-        findings += symptoms.of_state(loop, silent=loop.samples == self._samples)
-        findings += [*symptoms.of_learning(loop, self._margin), *self._of_time(stamp.nanoseconds)]
+        silent, late = wiring.samples == self._samples, runtime.late > self._late
+        findings += symptoms.of_inputs(wiring, silent, late)
+        findings += [*symptoms.of_learning(wiring, self._margin), *self._of_time(stamp.nanoseconds)]
+        findings += [self._keeper.fault, self._adoption.fault, self._adoption.rejection]
         warnings = [text for text in findings if text]
-        values = self._values((loop.samples - self._samples) / (now - self._time))
-        level, summary = DiagnosticStatus.WARN if warnings else DiagnosticStatus.OK, loop.mode
-        if loop.driver.engaged and loop.driver.guard.reason:
-            level, summary = DiagnosticStatus.ERROR, f"safe command: {loop.driver.guard.reason}"
+        values = self._values((wiring.samples - self._samples) / (now - self._time))
+        level, summary = (
+            DiagnosticStatus.WARN if warnings else DiagnosticStatus.OK,
+            runtime.mode.group,
+        )
+        if stop := {Mode.STOPPED: "safe command", Mode.BRAKING: "braking"}.get(runtime.mode):
+            level, summary = DiagnosticStatus.ERROR, f"{stop}: {runtime.reason}"
         self._time, self._clock = now, stamp.nanoseconds
-        self._samples, self._overruns = loop.samples, loop.overruns
+        self._samples, self._overruns, self._late = wiring.samples, wiring.overruns, runtime.late
         yield
         self._log(warnings, values)
         status = DiagnosticStatus(
@@ -78,38 +90,41 @@ class Diagnostics:
             yield "use_sim_time is set but nothing has come on /clock, so nothing is learned"
         elif clock == self._clock:
             yield "/clock stands still: the simulator is paused"
-        if self._loop.overruns > self._overruns:
+        if self._wiring.overruns > self._overruns:
             yield "steps are taking longer than dt"
 
     def _values(self, rate: float) -> dict[str, Any]:
-        loop, pilot = self._loop, self._loop.pilot
-        latencies = sorted(loop.latencies) or [math.nan]
+        wiring, runtime = self._wiring, self._runtime
+        robot, estimator, law, _ = runtime.design
+        latencies = sorted(wiring.latencies) or [math.nan]
         values: dict[str, Any] = {
-            "mode": loop.mode,
+            "mode": runtime.mode.group,
+            "activity": runtime.mode.value,
+            "watchdog": "guarding" if runtime.guarded else "none",
             "rate (Hz)": f"{rate:.1f}",
             "latency, median (ms)": f"{1e3 * latencies[len(latencies) // 2]:.3f}",
             "latency, worst (ms)": f"{1e3 * latencies[-1]:.3f}",
-            "samples": loop.samples,
-            "overruns": loop.overruns,
-            "gaps": loop.gaps,
-            "bad samples": loop.sampler.skipped,
-            "time from": "stamps" if loop.sampler.stamped else "arrival",
-            "state from": pilot.senses.observer.description,
-            "saturation": f"{pilot.saturation:.1%}",
-            "cost": f"{loop.plots.cost:.4g}",
+            "samples": wiring.samples,
+            "overruns": wiring.overruns,
+            "gaps": wiring.gaps,
+            "bad samples": wiring.sampler.skipped,
+            "late samples": runtime.late,
+            "time from": "stamps" if wiring.sampler.stamped else "arrival",
+            "state from": estimator.observer.description,
+            "saturation": f"{runtime.commands.actuators.saturation:.1%}",
+            "cost": f"{wiring.plots.cost:.4g}",
         }
-        controller = loop.shadow.controller if loop.shadow else pilot.controller
-        if pilot.explorer:
-            values["exploration"] = pilot.explorer.message
-        elif controller:
+        if law.explorer:
+            values["exploration"] = self._adoption.rejection or law.explorer.message
+        elif controller := (runtime.comparison or law).controller:
             status = controller.status()
             values["supervisor"], values["fade"] = status.reason, f"{status.fade:.2f}"
             values["model fit"] = f"{status.model_fit:.3f}"
-            values["delay (s)"] = f"{status.delay * loop.robot.dt:.4g}"
-            values["delay margin (s)"] = f"{self._margin * loop.robot.dt:.4g}"
+            values["delay (s)"] = f"{status.delay * robot.dt:.4g}"
+            values["delay margin (s)"] = f"{self._margin * robot.dt:.4g}"
             values["frozen"], values["authority"] = controller.frozen, controller.authority
-        if loop.shadow:
-            values["shadow"] = loop.shadow.verdict()
+        if runtime.comparison:
+            values["shadow"] = runtime.comparison.verdict()
         return values
 
     def _log(self, warnings: list[str], values: dict[str, Any]) -> None:

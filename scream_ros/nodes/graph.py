@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy
+from rclpy.qos import QoSCompatibility, qos_check_compatible
 
 from scream_ros.config.channels import Channel
 
@@ -20,18 +20,18 @@ def publishers(node: Any, channel: Channel) -> list[Any]:
 
 
 def rivals(node: Any, channel: Channel) -> list[str]:
-    """Other nodes with a publisher of commands, our own watchdog aside."""
+    """Other nodes with a publisher of commands, watchdogs aside."""
     names = [_name(endpoint) for endpoint in publishers(node, channel)]
-    for ours in (node.get_name(), WATCHDOG):
-        if (name := f"{node.get_namespace().rstrip('/')}/{ours}") in names:
-            names.remove(name)
-    return sorted(names)
+    here = node.get_namespace().rstrip("/")
+    if (own := f"{here}/{node.get_name()}") in names:
+        names.remove(own)
+    return sorted(name for name in names if name != f"{here}/{WATCHDOG}")
 
 
-def input_fault(node: Any, channel: Channel) -> str | None:
+def input_fault(node: Any, channel: Channel, may_be_gone: bool = False) -> str | None:
     """Why a topic cannot reach us. Our best-effort subscription accepts every QoS."""
     topic, found = node.resolve_topic_name(channel.topic), publishers(node, channel)
-    if not found:
+    if not (found or may_be_gone):
         alike = [
             name
             for name, types in node.get_topic_names_and_types()
@@ -39,8 +39,8 @@ def input_fault(node: Any, channel: Channel) -> str | None:
         ]
         hint = f"; {channel.type} is published on {', '.join(alike[:5])}" if alike else ""
         return f"nothing publishes {topic}{hint}"
-    if all(endpoint.topic_type != channel.type for endpoint in found):
-        return f"{topic} carries {found[0].topic_type}, but the robot file says {channel.type}"
+    for kind in sorted({endpoint.topic_type for endpoint in found} - {channel.type}):
+        return f"{topic} carries {kind}, but the robot file says {channel.type}"
     return None
 
 
@@ -53,9 +53,16 @@ def output_fault(node: Any, channel: Channel) -> str | None:
         for endpoint in node.get_subscriptions_info_by_topic(topic)
         if _name(endpoint) not in (f"{here}/{node.get_name()}", f"{here}/{WATCHDOG}")
     ]
+    own = f"{here}/{node.get_name()}"
+    offers = [
+        endpoint.qos_profile for endpoint in publishers(node, channel) if _name(endpoint) == own
+    ]
     for endpoint in found:
         if endpoint.topic_type != channel.type:
             return f"{_name(endpoint)} wants {endpoint.topic_type} on {topic}, not {channel.type}"
-        if endpoint.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL:
-            return f"{_name(endpoint)} wants transient-local QoS on {topic}; commands are volatile"
+        for offer in offers[:1]:  # as the graph has it, with the defaults filled in
+            verdict, reason = qos_check_compatible(offer, endpoint.qos_profile)
+            if verdict == QoSCompatibility.ERROR:
+                reason = reason.replace("ERROR:", "").strip(" ;")
+                return f"{_name(endpoint)} wants another QoS on {topic}: {reason}"
     return None if found else f"nothing subscribes to {topic}"

@@ -1,9 +1,10 @@
-"""The node's subscriptions."""
+"""The node's subscriptions to the robot's topics."""
 
 from __future__ import annotations
 
+import time
+from collections import deque
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -11,60 +12,81 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from scream_ros.config.channels import Channel
 from scream_ros.config.document import blamed_on
 from scream_ros.nodes import graph
+from scream_ros.nodes.spinner import DEPTH, Direct, Turn
+from scream_ros.runtime.arrival import Arrivals
 from scream_ros.runtime.writer import check_readable, message_class
 
-Handler = Callable[[Any], None]
-ANY_PUBLISHER = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+Handler = Callable[[Any, float, float], None]  # takes a message, the time, and when it arrived
+ANY_PUBLISHER = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+class Input:
+    """One topic, whose handlers run in the order they were added."""
+
+    def __init__(self, channel: Channel, lifetime: float) -> None:
+        self.channel, self.arrivals = channel, Arrivals(lifetime)
+        self.sections: list[str] = []
+        self.handlers: list[Handler] = []
+        self.heard = False
+        self.durabilities: set[DurabilityPolicy] = set()  # of its reliable subscriptions
+        self._sent: deque[int] = deque(maxlen=2 * DEPTH)
+
+    @property
+    def rare(self) -> bool:
+        """Whether its message may come only once, and must not be missed."""
+        return not {"state", "effort"} & set(self.sections)
+
+    def take(self, message: Any, info: dict[str, Any]) -> None:
+        now, sent = time.monotonic(), info["source_timestamp"]
+        if self.durabilities and sent:  # a second copy would undo a newer message
+            if sent in self._sent:
+                return
+            self._sent.append(sent)
+        arrived = self.arrivals.date(
+            now, time.time(), 1e-9 * sent, 1e-9 * info["received_timestamp"]
+        )
+        self.heard = True
+        for handler in self.handlers:
+            handler(message, now, arrived)
 
 
 class Inputs:
-    """One subscription a topic, whose handlers run in the order they were added."""
-
     def __init__(self, node: Any) -> None:
         self._node = node
-        self._topics: dict[str, tuple[Channel, list[Handler]]] = {}
-        self._rare: dict[str, set[DurabilityPolicy]] = {}
-        self._subscriptions: list[Any] = []
+        self.topics: dict[str, Input] = {}
 
-    def add(self, section: str, channel: Channel, handler: Handler, rare: bool = False) -> None:
-        """`rare` is for a topic whose message may come only once, and must not be missed."""
+    def add(self, section: str, channel: Channel, handler: Handler, lifetime: float) -> None:
+        """`lifetime` is the age at which a message of this section is of no more use."""
         with blamed_on(section):
             check_readable(channel)
-        topic = self._node.resolve_topic_name(channel.topic)
-        if rare and topic not in self._topics:
-            self._rare[topic] = set()
-        elif not rare:
-            self._rare.pop(topic, None)
-        self._topics.setdefault(topic, (channel, []))[1].append(handler)
+        name = self._node.resolve_topic_name(channel.topic)
+        topic = self.topics.setdefault(name, Input(channel, lifetime))
+        topic.arrivals.lifetime = lifetime
+        topic.sections.append(section)
+        topic.handlers.append(handler)
 
     def subscribe(self, first: Callable[[Channel, Any], None] | None) -> None:
         """Start listening. `first` sees each message before its handlers do."""
-        for topic, (channel, handlers) in self._topics.items():
+        for topic in self.topics.values():
             if first:
-                handlers.insert(0, partial(first, channel))
+                topic.handlers.insert(0, _shown(first, topic.channel))
             self._subscribe(topic, ANY_PUBLISHER)
 
     def strengthen(self) -> None:
         """Also listen reliably, and to what was latched, where a rare topic's publisher allows."""
-        for topic, kinds in self._rare.items():
-            for endpoint in graph.publishers(self._node, self._topics[topic][0]):
+        for topic in filter(lambda topic: topic.rare, self.topics.values()):
+            for endpoint in graph.publishers(self._node, topic.channel):
                 offer = endpoint.qos_profile
-                if (
-                    offer.reliability == ReliabilityPolicy.RELIABLE
-                    and offer.durability not in kinds
-                ):
-                    kinds.add(offer.durability)
+                reliable = offer.reliability == ReliabilityPolicy.RELIABLE
+                if reliable and offer.durability not in topic.durabilities:
+                    topic.durabilities.add(offer.durability)
                     self._subscribe(topic, QoSProfile(depth=1, durability=offer.durability))
 
-    def _subscribe(self, topic: str, qos: QoSProfile) -> None:
-        channel, handlers = self._topics[topic]
+    def _subscribe(self, topic: Input, qos: QoSProfile) -> None:
+        group = Direct(Turn.STATE if "state" in topic.sections else Turn.BEFORE)
+        kind, name = message_class(topic.channel.type), topic.channel.topic
+        self._node.create_subscription(kind, name, topic.take, qos, callback_group=group)
 
-        def handle_all(message: Any) -> None:
-            for handler in handlers:
-                handler(message)
 
-        callback = handlers[0] if len(handlers) == 1 else handle_all
-        kind = message_class(channel.type)
-        self._subscriptions.append(
-            self._node.create_subscription(kind, channel.topic, callback, qos)
-        )
+def _shown(watcher: Callable[[Channel, Any], None], channel: Channel) -> Handler:
+    return lambda message, now, arrived: watcher(channel, message)

@@ -1,87 +1,72 @@
-"""Files that the running node writes. The disk is left to a thread, so the loop never waits."""
+"""Saving what was learned, and wear. The disk is left to a thread, so the loop never waits."""
 
 from __future__ import annotations
 
-import math
-import os
-from collections.abc import Callable
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from scream_ros.config.file import write_robot
 from scream_ros.errors import ScreamError
-from scream_ros.runtime.learned import learned_arrays, restore_learned, write_learned
-from scream_ros.runtime.pilot import Pilot
-
-
-def check_writable(key: str, path: Path) -> None:
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ScreamError(f"{key}: cannot write in {folder}")
+from scream_ros.files import check_writable
+from scream_ros.runtime.machine import Runtime
+from scream_ros.storage.policy import Policy
+from scream_ros.storage.store import Store
 
 
 class Keeper:
-    def __init__(self, pilot: Pilot, log: Any) -> None:
-        self._pilot, self._log = pilot, log
+    """Restores the runtime's stored data at once. Without `keeps_policy`, that is wear alone."""
+
+    def __init__(self, runtime: Runtime, keeps_policy: bool, log: Any) -> None:
+        self._runtime, self._keeps_policy, self._log = runtime, keeps_policy, log
+        robot, controller = runtime.design.robot, runtime.design.law.controller
+        self._store = Store(robot.learned_state) if robot.learned_state else None
         self._writer = ThreadPoolExecutor(1)
-        self._saved = math.inf
+        self._time, self._changes = time.monotonic(), 0  # of the last save
         self.fault: str | None = None
-        self.unsaved = False
+        if self._store:
+            check_writable("controller.learned_state", self._store.path)
+            if runtime.commands.actuators.allocator:
+                self._store.restore_wear(runtime.commands.actuators.allocator)
+            if controller and keeps_policy:
+                log.info(f"the controller {self._store.restore_policy(robot, controller)}")
 
-    def restore(self) -> None:
-        pilot = self._pilot
-        path = pilot.robot.learned_state
-        if pilot.explorer and pilot.robot.exploration:
-            check_writable("exploration.save_to", pilot.robot.exploration.save_to)
-        elif path and pilot.controller:
-            check_writable("controller.learned_state", path)
-            if path.exists():
-                restore_learned(
-                    path, pilot.robot, pilot.controller, pilot.algorithm, pilot.allocator
-                )
-                self._log.info(f"restored the learned state from {path}")
+    def tick(self, now: float) -> None:
+        if now - self._time > self._runtime.design.robot.save_every:
+            self._time = now
+            self._save_changes()
 
-    def save_if_due(self, now: float) -> None:
-        self._saved = min(self._saved, now)
-        if self.unsaved and now - self._saved > self._pilot.robot.save_every:
-            self._saved = now
-            self.save()
-
-    def save(self) -> Path | None:
-        """Start saving the learned state, if the robot has a file for it."""
-        pilot = self._pilot
-        path, self.unsaved = pilot.robot.learned_state, False
-        if not path or not pilot.controller or pilot.explorer:
-            return None
-        arrays = learned_arrays(pilot.robot, pilot.controller, pilot.algorithm, pilot.allocator)
-
-        def write() -> None:
-            if not all(
-                np.isfinite(a).all() for key, a in arrays.items() if key.startswith("learned.")
-            ):
-                raise ScreamError("the state is not finite")
-            write_learned(path, arrays)
-
-        self._write(path, write)
-        return path
-
-    def save_model(self, path: Path, document: dict[str, Any], comment: str) -> None:
-        self._log.info(f"writing the identified robot file to {path}")
-        self._write(path, lambda: write_robot(path, document, comment))
-
-    def _write(self, path: Path, write: Callable[[], None]) -> None:
-        def report(future: Future[None]) -> None:
-            error = future.exception()
-            self.fault = f"cannot write {path}: {error}" if error else None
-            if self.fault:
-                self._log.error(self.fault)
-
-        self._writer.submit(write).add_done_callback(report)
+    def save(self) -> Future[str]:
+        """Start saving. The result says where, or raises a ScreamError that says why not."""
+        runtime, store = self._runtime, self._store
+        controller, allocator = runtime.design.law.controller, runtime.commands.actuators.allocator
+        keep = controller and self._keeps_policy
+        if not (store and (keep or allocator)):
+            raise ScreamError(
+                "there is nothing to save, or no controller.learned_state to save it in"
+            )
+        policy = Policy.of(runtime.design.robot, controller) if controller and keep else None
+        self._changes = runtime.changes
+        return self._writer.submit(
+            self._write, store, policy, allocator.worn() if allocator else {}
+        )
 
     def close(self) -> None:
-        if self.unsaved:
-            self.save()
+        self._save_changes()
         self._writer.shutdown()
+
+    def _save_changes(self) -> None:
+        if self.fault or self._changes != self._runtime.changes:
+            with suppress(ScreamError):
+                self.save()
+
+    def _write(self, store: Store, policy: Policy | None, wear: dict[str, float]) -> str:
+        path = store.path if policy else store.wear_path
+        try:
+            store.save(policy, wear)
+        except (OSError, ScreamError) as error:
+            self.fault = f"cannot save {path}: {getattr(error, 'strerror', None) or error}"
+            self._log.error(self.fault)
+            raise ScreamError(self.fault) from error
+        self.fault = None
+        return f"saved {path}"

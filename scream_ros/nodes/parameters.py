@@ -1,19 +1,25 @@
-"""The controller node's parameters, and the pilot that they ask for."""
+"""The controller node's parameters, and the design that they ask for."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 
+from scream_ros.config.description import Robot
 from scream_ros.config.document import blamed_on
 from scream_ros.config.file import load_robot
 from scream_ros.config.settings import SETTINGS
-from scream_ros.config.values import Kind, flag, text
+from scream_ros.config.values import Kind, Sizes, flag, text
 from scream_ros.errors import ScreamError
-from scream_ros.runtime.pilot import Pilot
+from scream_ros.runtime.design import Design
+
+
+def path(value: Any, sizes: Sizes) -> str:
+    """A launch file passes `~` on as it is, and the robot file's paths start at its own folder."""
+    return str(Path(text(value, sizes)).expanduser().absolute())
+
 
 # name: kind, default, meaning. An empty text leaves the choice to the robot file.
 PARAMETERS: dict[str, tuple[Kind, Any, str]] = {
@@ -22,13 +28,20 @@ PARAMETERS: dict[str, tuple[Kind, Any, str]] = {
     "shadow": (flag, False, "Publish no command until armed."),
     "arm": (flag, False, "In shadow mode, ask to be armed as soon as the node is active."),
     "identify": (flag, False, "Explore and estimate a model first, even if the file has one."),
-    "record": (text, "", "A new folder to record a bag in."),
+    "record": (path, "", "A new folder to record a bag in."),
     "algorithm": (text, "", "In place of `controller.algorithm`."),
-    "learned_state": (text, "", "In place of `controller.learned_state`."),
-    "save_to": (text, "", "In place of `exploration.save_to`."),
+    "learned_state": (path, "", "In place of `controller.learned_state`."),
+    "save_to": (path, "", "In place of `exploration.save_to`."),
     "stale_after": (SETTINGS["safety.stale_after"].kind, "", "In place of `safety.stale_after`."),
+    "watchdog": (flag, True, "Warn while no watchdog is guarding the controller."),
     "frozen": (flag, False, "Keep using what was learned, and learn no more."),
     "authority": (SETTINGS["controller.authority"].kind, "", "In place of `controller.authority`."),
+}
+OVERRIDES = {
+    "algorithm": "controller.algorithm",
+    "learned_state": "controller.learned_state",
+    "save_to": "exploration.save_to",
+    "stale_after": "safety.stale_after",
 }
 WHILE_RUNNING = ("frozen", "authority")
 
@@ -50,28 +63,21 @@ def read(node: Any) -> dict[str, Any]:
     return {name: checked(name, node.get_parameter(name).value) for name in PARAMETERS}
 
 
-def make_pilot(given: dict[str, Any]) -> Pilot:
+def make_design(given: dict[str, Any]) -> Design:
     if not given["config"]:
         raise ScreamError("config: give the robot file, with --ros-args -p config:=FILE")
-    robot = load_robot(given["config"], need_model=False)
-    explores = given["identify"] or (robot.exploration and not robot.model)
-    if given["stale_after"]:
-        robot = replace(robot, safety=replace(robot.safety, stale_after=given["stale_after"]))
-    if (given["algorithm"] or robot.algorithm).lower() != robot.algorithm:
-        robot = replace(robot, learned_state=None)  # that file is the other algorithm's
-    if given["learned_state"]:
-        robot = replace(robot, learned_state=Path(given["learned_state"]).expanduser())
-    if given["save_to"] and robot.exploration:
-        save_to = Path(given["save_to"]).expanduser()
-        robot = replace(robot, exploration=replace(robot.exploration, save_to=save_to))
+    overrides = {key: given[name] for name, key in OVERRIDES.items() if given[name]}
+    robot = load_robot(given["config"], need_model=False, overrides=overrides)
+    explores = bool(given["identify"] or (robot.exploration and not robot.model))
     with blamed_on(given["config"]):
         robot.require(*["model.A"] * (not explores), "cost.Q", "cost.R")
         robot.require(*["limits.u_max"] * (not robot.sharing))
-        pilot = Pilot(robot)
-    if given["algorithm"]:
-        pilot.apply("algorithm", given["algorithm"].lower())
-    pilot.warm_up()
-    if explores:
-        with blamed_on(given["config"]):
-            pilot.apply("explore")
-    return pilot
+        design = Design.of(robot, explores)
+    design.warm_up()
+    return design
+
+
+def keeps_policy(robot: Robot) -> bool:
+    """A trial of another algorithm leaves the robot file's policy alone, and shares its wear."""
+    own = str(robot.document.get("controller", {}).get("algorithm", "scream")).strip().lower()
+    return robot.algorithm == own or "controller.learned_state" in robot.overrides

@@ -1,4 +1,4 @@
-"""A spin loop for the controller that keeps its services off the path from state to command.
+"""A spin loop for the controller that keeps all else off the path from state to command.
 
 rclpy's executor builds a wait set of all a node's entities, in Python, twice for each message.
 With the lifecycle's, the parameters' and our own services that costs more than the control law.
@@ -8,17 +8,45 @@ The calls used here are those of `rclpy.wait_for_message`.
 from __future__ import annotations
 
 import time
+from enum import IntEnum
 from typing import Any
 
-from rclpy.exceptions import InvalidHandle
+from rclpy.callback_groups import CallbackGroup
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 
 _MOST_TURNS = 8  # of the executor in one tick: a flood of requests must not starve the loop
+DEPTH = 10  # of a subscription's queue
+
+
+class Turn(IntEnum):
+    """When a subscription is served. Of those that are ready, the earlier turn goes first."""
+
+    BEFORE = 0  # at once, and to its last message: it may change the answer to a state
+    STATE = 1  # at once, one message at a time
+    TICK = 2  # only at each tick
+
+
+class Direct(CallbackGroup):
+    """Subscriptions that the spinner serves, and the executor leaves alone.
+
+    Their callbacks take the message, and the middleware's timestamps of it.
+    """
+
+    def __init__(self, turn: Turn) -> None:
+        super().__init__()
+        self.turn = turn
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
 
 
 class Spinner:
-    """Waits on subscriptions alone. Every `node.period`, calls `node.tick` and serves requests."""
+    """Waits on subscriptions alone. Every `node.period`, calls `node.tick` and serves requests.
+
+    The node makes and destroys subscriptions only in a tick or a request. Its `awaiting` says
+    that a request or a call of its own is under way.
+    """
 
     def add_node(self, node: Any) -> None:
         self._node, self._executor = node, SingleThreadedExecutor()
@@ -26,34 +54,36 @@ class Spinner:
         self._wait_sets: dict[tuple[int, int], Any] = {}
         self._filler = node.create_guard_condition(lambda: None)  # no wait set may be empty
         self._due = time.monotonic()
+        self._urgent: list[tuple[Any, Any, int, int]] = []
 
     def spin_once(self) -> None:
-        subscriptions = list(self._node.subscriptions)
-        wait_set = self._wait_set(len(subscriptions), 0)
-        pointers = [subscription.handle.pointer for subscription in subscriptions]
-        for subscription in subscriptions:
-            wait_set.add_subscription(subscription.handle)
+        wait_set = self._wait_set(len(self._urgent), 0)
+        for _, handle, _, _ in self._urgent:
+            wait_set.add_subscription(handle)
         wait_set.wait(max(0, int(1e9 * (self._due - time.monotonic()))))
-        now = time.monotonic()  # before any callback: its time is no silence of the robot's
         ready = wait_set.get_ready_entities("subscription")
-        for subscription, pointer in zip(subscriptions, pointers):
+        for subscription, _, pointer, turns in self._urgent:
             if pointer in ready:
-                try:
-                    with subscription.handle:
-                        taken = subscription.handle.take_message(subscription.msg_type, False)
-                except InvalidHandle:  # an earlier callback has destroyed it
-                    continue
-                if taken is not None:
-                    subscription.callback(taken[0])
-        period = self._node.period
+                _serve(subscription, turns)
         # A tick is best taken just after a message, so it may come a little early.
-        if now > self._due - (period / 4 if ready else 0):
-            self._due = now + period
-            self._node.tick(now)
-            for _ in range(_MOST_TURNS):
-                if not self._requested():
-                    break
-                self._executor.spin_once(timeout_sec=0)
+        if time.monotonic() > self._due - (self._node.period / 4 if ready else 0):
+            self._tick()
+
+    def _tick(self) -> None:
+        node = self._node
+        self._due = time.monotonic() + node.period
+        for subscription in sorted(node.subscriptions, key=_turn):  # what waits is no silence
+            _serve(subscription, DEPTH)
+        node.tick()
+        for _ in range(_MOST_TURNS):
+            if not (self._requested() or node.awaiting):
+                break
+            self._executor.spin_once(timeout_sec=0)
+        self._urgent = [
+            (each, each.handle, each.handle.pointer, DEPTH if _turn(each) is Turn.BEFORE else 1)
+            for each in sorted(node.subscriptions, key=_turn)
+            if _turn(each) is not Turn.TICK
+        ]
 
     def _requested(self) -> bool:
         services = list(self._node.services)
@@ -74,3 +104,16 @@ class Spinner:
         wait_set.clear_entities()
         wait_set.add_guard_condition(self._filler.handle)
         return wait_set
+
+
+def _turn(subscription: Any) -> Turn:
+    return getattr(subscription.callback_group, "turn", Turn.BEFORE)  # rclpy's own is /clock
+
+
+def _serve(subscription: Any, turns: int) -> None:
+    direct = isinstance(subscription.callback_group, Direct)
+    for _ in range(turns):
+        taken = subscription.handle.take_message(subscription.msg_type, False)
+        if taken is None:
+            return
+        subscription.callback(*taken) if direct else subscription.callback(taken[0])

@@ -2,7 +2,9 @@
 
 import math
 from array import array
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,19 +18,11 @@ from scream_ros.replay.clocks import Stream
 from scream_ros.replay.order import in_log_order
 from scream_ros.replay.pairing import MOST_VALUES
 from scream_ros.replay.progress import progress
-from scream_ros.runtime.fields import Reader, stamp_of
-from scream_ros.runtime.pacing import Pacer
+from scream_ros.runtime.fields import Reader, allows_motion, stamp_of
 from scream_ros.runtime.sampler import Sampler
 
 WHOLE = (0.0, math.inf)
 Handler = Callable[[Any, float], object]
-
-
-class _Unpaced(Pacer):
-    """Keeps every state: with the whole log at hand, `pair` resamples more exactly."""
-
-    def periods(self, time: float) -> int:
-        return 1
 
 
 class _Rows:
@@ -55,8 +49,8 @@ class Collector:
 
     def __init__(self, bag: Bag, robot: Robot, span: tuple[float, float]) -> None:
         self.bag, self.robot, self.span = bag, robot, span
-        self._sampler = Sampler(robot)
-        self._sampler.pacer = _Unpaced(robot.dt, math.inf)
+        self._sampler = Sampler(robot, paced=False)
+        self._wrong_stamps: Counter[str | None] = Counter()  # of the states, by what was wrong
         self._sent = [math.nan] * len(robot.command.fields)
         self._states, self._commands = _Rows(self._sampler.layout.size - 1), _Rows(len(self._sent))
         self._enabled, self._disabled = True, 0
@@ -77,12 +71,14 @@ class Collector:
         if not self._states.arrival:
             raise ScreamError(f"{self.bag.path} has no usable state: {self._why()}")
         if self._sampler.skipped:
-            notes.append(
-                f"{self._sampler.skipped} states were dropped because they are not finite."
-            )
+            notes.append(f"{self._sampler.skipped} states were dropped: {self._sampler.fault}.")
         if self._disabled:
             notes.append(f"{self._disabled} states were dropped because the robot was not enabled.")
-        return self._states.stream(), self._commands.stream(), self.bag.notes + notes
+        states = self._states.stream()
+        if fault := self._wrong_stamps.most_common(1)[0][0]:
+            notes.append(f"Log times are used, since {fault}.")
+            states = replace(states, stamp=None)
+        return states, self._commands.stream(), self.bag.notes + notes
 
     def _handlers(self, namespace: str) -> tuple[dict[str, list[Handler]], list[str]]:
         robot, extra = self.robot, self._sampler.extra
@@ -112,18 +108,18 @@ class Collector:
         sampler = self._sampler
         if not self._states.arrival and self.robot.sources[source].type == JOINT_STATE:
             self._joints.update(message.name)
-        if sampler.state(source, message, now) and now >= self.span[0]:
+        if (row := sampler.state(source, message, now)) and now >= self.span[0]:
+            self._wrong_stamps[sampler.stamp_fault] += 1
             self._disabled += not self._enabled
             if self._enabled:
-                self._states.add(now, sampler.time * sampler.stamped, sampler.row[1:])
+                self._states.add(now, sampler.time * sampler.stamped, row[1:])
 
     def _command(self, reader: Reader, message: Any, now: float) -> None:
         if reader.read(message, self._sent):
             self._commands.add(now, stamp_of(message), self._sent)
 
     def _enable(self, reader: Reader, message: Any, now: float) -> None:
-        value = reader.vector(message)[0]
-        self._enabled = math.isfinite(value) and bool(value) != self.robot.enable_inverted
+        self._enabled = allows_motion(reader, message, self.robot.enable_inverted)
 
     def _why(self) -> str:
         named = [source.joint(path) for source in self.robot.sources for path in source.fields]
@@ -132,8 +128,8 @@ class Collector:
             return (
                 f"it lacks the joint {', '.join(absent)}; it has {', '.join(sorted(self._joints))}"
             )
-        if self._sampler.skipped:
-            return "in every message a field is missing or not finite"
+        if self._sampler.fault:
+            return self._sampler.fault
         if self._disabled:
             return "the robot is never enabled"
         return " ".join(self.bag.notes) or "none is whole, or none lies within the chosen times"

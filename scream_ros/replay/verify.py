@@ -1,100 +1,91 @@
-"""Repeat the node's own recording, step by step, and compare the commands."""
+"""Repeat the node's own recording, event by event, and compare the commands."""
 
 import io
-import json
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
 from scream_ros.bags.bag import Bag
-from scream_ros.bags.recorder import EVENTS, STATE, STEPS, VERSION
+from scream_ros.bags.recorder import EVENTS, STATE, STEPS, TRACE, VERSION
 from scream_ros.config.description import Robot
-from scream_ros.config.document import blamed_on
-from scream_ros.config.file import load_robot, robot_from_mapping
+from scream_ros.config.file import robot_from_mapping
 from scream_ros.errors import ScreamError
 from scream_ros.replay.progress import progress
-from scream_ros.runtime.pilot import Pilot
+from scream_ros.replay.recorded import heading, note_in
+from scream_ros.runtime.checkpoint import resume_from
+from scream_ros.runtime.design import Design
+from scream_ros.runtime.events import Claim, Event, Sample
+from scream_ros.runtime.machine import Runtime
+from scream_ros.runtime.trace import decode
 
 TOLERANCE = 1e-9
 
 
 @dataclass
 class Verification:
-    steps: int = 0
+    steps: int = 0  # the commands that were compared
     largest: float = 0.0  # difference between a recorded command and its repetition
-    first_mismatch: int | None = None  # the first step that differs by more than the tolerance
+    first_mismatch: int | None = None  # the first that differs by more than the tolerance
 
 
-def recorded_robot(bag: Bag) -> Robot | None:
-    """The robot file that the node ran with, if this is its own recording."""
-    heading = next((value for name, value in _events(bag) if name == "recording"), None)
-    if heading is None:
-        return None
-    if not heading["version"] <= VERSION:
-        raise ScreamError(f"{bag.path} was recorded by a newer scream_ros")
-    with TemporaryDirectory() as folder, blamed_on(f"the robot file in {bag.path}"):
-        path = Path(folder, "robot.yaml")
-        path.write_text(heading["robot"], encoding="utf-8")
-        return load_robot(path, need_model=False)
+class _Commands(list[list[float]]):
+    """A port that only keeps what is sent."""
 
+    def command(self, values: list[float]) -> None:
+        self.append(values)
 
-def identified_robot(bag: Bag) -> Robot | None:
-    """The robot with the model that the node found by exploring, if it did so in this bag."""
-    models = (robot_from_mapping(value) for name, value in _events(bag) if name == "model")
-    return next(models, None)
+    def claim(self, claim: Claim) -> None:
+        """Heartbeats are not recorded."""
 
-
-def ran_on_feedback(bag: Bag) -> bool:
-    """Whether the node itself was in command, and never explored."""
-    return STEPS in bag.topics and all(name != "explore" for name, _ in _events(bag))
+    def stop(self) -> None:
+        """Nor are calls."""
 
 
 def verify(bag: Bag, robot: Robot) -> Verification:
-    """Give the recorded samples and events to a new `Pilot`, from the recorded starting state."""
-    if not (STEPS in bag.topics and bag.topics[STEPS].count):
+    """Give the recorded events to a new runtime, from the recorded checkpoint."""
+    start = heading(bag)
+    if start and start["version"] < VERSION:
+        raise ScreamError(
+            f"{bag.path} has format {start['version']}: --verify needs the release that recorded "
+            "it, and plain replay does not"
+        )
+    if not (start and STEPS in bag.topics and bag.topics[STEPS].count):
         raise ScreamError(f"{bag.path} has no {STEPS}: --verify needs the node's own recording")
-    result = Verification()
-    with closing(Pilot(robot)) as pilot:
-        for difference in progress("verifying", bag.topics[STEPS].count, _repeat(bag, pilot)):
-            result.steps += 1
-            result.largest = max(result.largest, difference)
-            if result.first_mismatch is None and not difference <= TOLERANCE:
-                result.first_mismatch = result.steps
+    robot = robot_from_mapping(robot.document, False, robot.path, start["overrides"])
+    result, sent = Verification(), _Commands()
+    runtime = Runtime(Design.of(robot, start["explores"]), sent, start["identity"])
+    with closing(runtime.design.law):
+        for event, recorded in _events(bag, runtime):
+            with suppress(ScreamError):  # a request that was refused
+                runtime.handle(event)
+            if sent or recorded:
+                alike = np.shape(sent) == np.shape(recorded) and np.isfinite(recorded).all()
+                difference = float(np.abs(np.subtract(sent, recorded)).max()) if alike else np.inf
+                result.steps += max(len(recorded), 1)
+                result.largest = max(result.largest, difference)
+                if result.first_mismatch is None and not difference <= TOLERANCE:
+                    result.first_mismatch = result.steps
+                sent.clear()
     return result
 
 
-def _repeat(bag: Bag, pilot: Pilot) -> Iterator[float]:
-    for topic, _, message in bag.messages(bag.topics.keys() & {EVENTS, STATE, STEPS}):
-        if topic == EVENTS:
-            pilot.apply(*_event(message))
-        elif topic == STATE:
+def _events(bag: Bag, runtime: Runtime) -> Iterator[tuple[Event, list[list[float]]]]:
+    """Each event, with the commands that it caused."""
+    robot, estimator, _, _ = runtime.design
+    topics = bag.topics.keys() & {EVENTS, STATE, STEPS, TRACE}
+    total = sum(bag.topics[topic].count for topic in topics)
+    for topic, _, message in progress("verifying", total, bag.messages(topics)):
+        if topic == STATE:
             with np.load(io.BytesIO(message.data.tobytes()), allow_pickle=False) as snapshot:
-                pilot.restore(dict(snapshot))
-        else:
-            sample, recorded = np.split(message.data, [message.layout.data_offset])
-            if len(sample) != pilot.senses.layout.size:
+                resume_from(runtime, dict(snapshot))
+        elif topic == STEPS:
+            data, end = message.data.tolist(), message.layout.data_offset
+            if end - 2 != estimator.layout.size:
                 raise ScreamError("the recording's samples do not fit this robot file")
-            try:
-                command = pilot.step(sample.tolist())
-            except (ScreamError, ArithmeticError):  # the node sent its safe command instead
-                command = np.zeros(0)
-            alike = command.shape == recorded.shape and np.isfinite(recorded).all()
-            yield float(np.abs(command - recorded).max(initial=0)) if alike else np.inf
-
-
-def _events(bag: Bag) -> Iterator[tuple[str, Any]]:
-    if EVENTS in bag.topics:
-        yield from (_event(message) for _, _, message in bag.messages([EVENTS]))
-
-
-def _event(message: Any) -> tuple[str, Any]:
-    try:
-        event = json.loads(message.data)
-        return event["name"], event["value"]
-    except (ValueError, KeyError, TypeError):
-        raise ScreamError(f"{EVENTS} holds a message that is not one of the node's") from None
+            yield Sample(data[end - 2], data[end - 1], data[: end - 2]), [data[end:]]
+        else:
+            note = note_in(message)
+            if event := decode(note["name"], note["value"], robot):
+                yield event, note["sent"]

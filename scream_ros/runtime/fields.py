@@ -11,7 +11,9 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.config.channels import ANGLES, Channel
+from scream_ros.config.frames import POSITION, VELOCITY
 from scream_ros.errors import ScreamError
+from scream_ros.runtime.attitude import along_heading, angle, to_world
 
 Getter = Callable[[Any], Any]
 _MOST_LAYOUTS = 256
@@ -26,29 +28,16 @@ def stamp_of(message: Any) -> float:
     return float(stamp.sec + 1e-9 * stamp.nanosec)
 
 
-def angle(quaternion: Any, name: str) -> float:
-    """Roll, pitch or yaw about the fixed x, y and z axes; NaN for a quaternion of zeros."""
-    x, y, z, w = quaternion.x, quaternion.y, quaternion.z, quaternion.w
-    square = x * x + y * y + z * z + w * w
-    if not 1e-12 < square < math.inf:
-        return math.nan
-    if name == "roll":
-        return math.atan2(2 * (w * x + y * z), w * w - x * x - y * y + z * z)
-    if name == "yaw":
-        return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-    return math.asin(max(-1.0, min(1.0, 2 * (w * y - z * x) / square)))
-
-
-def descend(value: Any, part: str) -> Any:
+def descend(value: Any, part: str, mount: tuple[float, float] | None = None) -> Any:
     """One step along a field path."""
     if part.isdigit():
         return value[int(part)]
     if part in ANGLES and hasattr(value, "w"):
-        return angle(value, part)
+        return angle(value, part, mount)
     return getattr(value, part)
 
 
-def getter(path: str) -> Getter:
+def getter(path: str, mount: tuple[float, float] | None = None) -> Getter:
     parts = path.split(".")
     if not any(part.isdigit() or part in ANGLES for part in parts):
         return attrgetter(path)
@@ -58,10 +47,32 @@ def getter(path: str) -> Getter:
 
     def get(value: Any) -> Any:
         for part in parts:
-            value = descend(value, part)
+            value = descend(value, part, mount)
         return value
 
     return get
+
+
+def heading(odometry: Any) -> float:
+    return angle(odometry.pose.pose.orientation, "yaw")
+
+
+def _framed_getter(channel: Channel, path: str) -> Getter:
+    """A field's getter, in the channel's frame and from its mount."""
+    frame, (owner, _, last) = channel.frame, path.rpartition(".")
+    axis = {"x": 0, "y": 1, "z": 2}.get(last, 3)
+    if frame and frame.name == "world" and f"{owner}." == VELOCITY and axis < 3:
+        return lambda odom: to_world(odom.pose.pose.orientation, odom.twist.twist.linear)[axis]
+    if frame and frame.name == "body" and f"{owner}." == POSITION and axis < 2:
+        point, origin = attrgetter(f"{POSITION}x", f"{POSITION}y"), frame.origin
+        return lambda odom: along_heading(point(odom), origin, heading(odom))[axis]
+    return getter(path, channel.mounts.get(owner))
+
+
+def allows_motion(reader: Reader, message: Any, inverted: bool) -> bool:
+    """What a message of the enable topic says. One that cannot be read says no."""
+    value = float(reader.vector(message)[0])
+    return math.isfinite(value) and bool(value) != inverted
 
 
 class Reader:
@@ -74,7 +85,7 @@ class Reader:
             if joint := channel.joint(path):
                 self._joints.append((slot, *joint))
             elif path is not None:
-                self._paths.append((slot, getter(path)))
+                self._paths.append((slot, _framed_getter(channel, path)))
         self._layouts: dict[tuple[str, ...], tuple[list[int], list[tuple[int, str, int]]]] = {}
         self._plain: tuple[list[int], list[Any]] = ([slot for slot, _ in self._paths], [])
 

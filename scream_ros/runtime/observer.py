@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from typing import ClassVar
 
 import numpy as np
 
@@ -14,19 +13,16 @@ from scream_ros.control.feedback import delay_taps
 from scream_ros.control.kalman import KalmanBank
 from scream_ros.control.lqr import lqr
 from scream_ros.errors import ScreamError
-from scream_ros.stateful import Stateful
 
 DIRECT, DECLARED, POSITIONS = range(3)  # readings as they are; filtered; joints' velocities missing
 
 
-class Observer(Stateful):
+class Observer:
     """Call `estimate`, then `advance`, once a sample. All is measured from the operating point.
 
     Complete readings pass unchanged unless the robot file declares noise. Without a model,
     missing velocities are differences of positions.
     """
-
-    state: ClassVar[tuple[str, ...]] = ("mode", "_sent", "_x")
 
     def __init__(self, robot: Robot) -> None:
         self.robot = robot
@@ -50,9 +46,6 @@ class Observer(Stateful):
             noise[self._velocities] = math.inf
             with suppress(ScreamError):  # velocities may never be missing; differences remain
                 self._banks[POSITIONS] = self._bank(noise)
-        for mode, bank in self._banks.items():
-            setattr(self, f"bank{mode}", bank)
-        self.state = (*self.state, *(f"bank{mode}" for mode in self._banks))  # type: ignore[misc]
 
     @property
     def description(self) -> str:
@@ -89,9 +82,14 @@ class Observer(Stateful):
         if self.mode in self._banks:
             self._banks[self.mode].advance(self._y, self._taps.dot(self._sent))
 
+    def assume(self, u: Array) -> None:
+        """Take `u` as the command that has been in force."""
+        self._sent = np.tile(u, (len(self._taps), 1))
+
     def carry_on(self, x: Array, u: Array) -> None:
         """Take over from another observer, whose last estimate was answered by `u`."""
-        self.mode, self._x, self._sent = DIRECT, x, np.tile(u, (len(self._sent), 1))
+        self.mode, self._x = DIRECT, x
+        self.assume(u)
 
     def _differences(self, y: Array, periods: int) -> Array:
         rates = np.zeros(len(y))

@@ -9,6 +9,9 @@ from scream_ros.config.channels import Channel
 from scream_ros.config.description import Robot
 from scream_ros.runtime.fields import Reader, stamp_of
 from scream_ros.runtime.pacing import Pacer
+from scream_ros.runtime.stamps import StampCheck
+from scream_ros.runtime.turning import TurningSetpoint
+from scream_ros.runtime.validity import checks
 
 LARGEST = 1e30  # beyond this a reading is a fault code, not a measurement
 
@@ -33,16 +36,18 @@ class Layout:
 
 
 class Sampler:
-    """Merges state messages by name, and says when `row` holds a new sample.
+    """Merges state messages by name, and says when they make a sample.
 
-    Time is the message's stamp, or its arrival where the stamp is zero or absent.
+    Time is the message's stamp, or its arrival where the stamp is zero, absent or wrong. A sampler
+    that is not `paced` keeps every state and every stamp, for a reader who has the whole log.
     """
 
-    def __init__(self, robot: Robot) -> None:
-        self.robot, self.layout = robot, Layout(robot)
-        self.row = [math.nan] * self.layout.size
+    def __init__(self, robot: Robot, paced: bool = True) -> None:
+        self.robot, self.layout, self.paced = robot, Layout(robot), paced
+        self._row = [math.nan] * self.layout.size
         self.time = math.nan  # of the last sample
         self.stamped = False  # whether that time was a stamp
+        self.fault: str | None = None  # why the last unusable message was
         self.bad = 0  # unusable messages in a row
         self.skipped = 0  # and in all
         self.pacer = Pacer(robot.dt, max(robot.safety.stale_after, 10 * robot.dt))
@@ -50,6 +55,10 @@ class Sampler:
         for source in robot.sources:
             self._readers.append(Reader(source, offset))
             offset += len(source.fields)
+        self._checks = [checks(source) for source in robot.sources]
+        self._stamps: dict[int, StampCheck] = {}  # by the first slot that a publisher fills
+        self._stamp_topics: dict[int, str] = {}
+        self._turning = TurningSetpoint.of(robot, self.layout.setpoint.start)
         paths = [path for source in robot.sources for path in source.fields]
         self._measured = [i + 1 for i, path in enumerate(paths) if path is not None]
         estimable = {j for _, j in robot.pairs} | {
@@ -79,47 +88,83 @@ class Sampler:
         """The robot's other inputs, by the name that `extra` takes."""
         return {name: reader.channel for name, reader in self._extras.items()}
 
-    def state(self, source: int, message: Any, now: float) -> bool:
-        """Take a message of `robot.sources[source]`, which arrived at `now` seconds."""
-        row = self.row[:]
+    @property
+    def stamp_fault(self) -> str | None:
+        """Whose stamps are not being used, and why."""
+        for slot, check in self._stamps.items():
+            if check.fault:
+                return f"the stamps on {self._stamp_topics[slot]} {check.fault}"
+        return None
+
+    def state(
+        self, source: int, message: Any, arrived: float, clock: float | None = None
+    ) -> list[float] | None:
+        """Take a message of `robot.sources[source]`. Return the sample that it makes, if any.
+
+        `arrived` is on a steady clock. `clock` is the robot's own time, if that is simulated.
+        """
+        row, now = self._row[:], arrived if clock is None else clock
         slots = self._readers[source].read(message, row)
         if not slots:
-            return False
-        for slot in slots:
-            if not abs(row[slot]) < LARGEST and (slot in self._needed or not math.isnan(row[slot])):
-                self.bad += 1
-                self.skipped += 1
-                return False
-        self.row = row
+            return None
+        if fault := self._unusable(source, message, row, slots):
+            self.fault = f"{self.robot.sources[source].topic} {fault}"
+            self.bad += 1
+            self.skipped += 1
+            return None
+        self._row = row
+        if self._turning:
+            self._turning.note(source, message)
         time = stamp = stamp_of(message)
         if not stamp:
             time = now
+        elif self._stamp_is_wrong(source, slots, stamp, arrived) and self.paced:
+            time, stamp = arrived, 0.0
         if len(slots) < len(self._measured):
             time = self._merge(slots, time, now)
             if math.isnan(time):
-                return False
+                return None
         self.bad = 0
-        periods = self.pacer.periods(time)
+        periods = self.pacer.periods(time) if self.paced else 1
         if periods is None:
-            return False
+            return None
         row[0], self.time, self.stamped = periods, time, bool(stamp)
         for name, arrival in self._extra_arrivals.items():
             if abs(now - arrival) > self._lifetimes[name]:  # the clock may also have gone back
                 where = getattr(self.layout, name)
                 row[where] = [math.nan] * len(row[where])
-        return True
+        return self._turning.turned(row) if self._turning else row
 
     def extra(self, name: str, message: Any, now: float) -> bool:
         """Take a setpoint, effort or rates message. One that is not all numbers is left out."""
-        row = self.row[:]
+        row = self._row[:]
         slots = self._extras[name].read(message, row)
         lowest = 0 if name == "rates" else -LARGEST
         if not all(lowest <= row[slot] < LARGEST for slot in slots):
             return False
-        self.row = row
+        self._row = row
         if slots and name in self._lifetimes:
             self._extra_arrivals[name] = now
         return True
+
+    def _unusable(
+        self, source: int, message: Any, row: list[float], slots: list[int]
+    ) -> str | None:
+        for check in self._checks[source]:
+            if fault := check(message):
+                return fault
+        for slot in slots:
+            if not abs(row[slot]) < LARGEST and (slot in self._needed or not math.isnan(row[slot])):
+                return f"has a missing or non-finite {self.robot.names[slot - 1]}"
+        return None
+
+    def _stamp_is_wrong(self, source: int, slots: list[int], stamp: float, arrived: float) -> bool:
+        check = self._stamps.get(slots[0])
+        if check is None:
+            check = self._stamps[slots[0]] = StampCheck(self.robot.dt)
+            self._stamp_topics[slots[0]] = self.robot.sources[source].topic
+        check.judge(stamp, arrived, [self._row[slot] for slot in slots])
+        return bool(check.fault)
 
     def absent(self, now: float) -> list[str]:
         """The states that are missing while others arrive."""

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from scream_ros.config.channels import Channel
-from scream_ros.config.description import Robot
+from scream_ros.config.description import Robot, Service
 from scream_ros.config.document import blamed_on
+from scream_ros.config.values import listed
 from scream_ros.errors import ScreamError
 from scream_ros.runtime.fields import Reader
 
@@ -29,10 +30,10 @@ _MISFITS = (
 _LONGEST = 10_000
 
 
-def message_class(name: str) -> Any:
+def message_class(name: str, folder: str = "msg") -> Any:
     package, *_, kind = name.split("/")
     try:
-        return getattr(importlib.import_module(f"{package}.msg"), kind)
+        return getattr(importlib.import_module(f"{package}.{folder}"), kind)
     except (ImportError, AttributeError) as error:
         raise ScreamError(f"{name} is not installed, or its workspace is not sourced") from error
 
@@ -53,15 +54,34 @@ def check_messages(robot: Robot) -> list[str]:
             continue
         with blamed_on(section):
             Writer(channel) if section == "command" else check_readable(channel)
+    if stop := robot.safety.stop:
+        try:
+            message_class(stop.type, "srv")
+        except ScreamError:
+            missing.append(stop.type)
+        else:
+            request_of(stop)
     return sorted(set(missing))
 
 
-class Writer:
-    """Fills one message again and again. Integer fields are rounded towards zero."""
+def request_of(service: Service) -> Any:
+    """The request that the robot file describes."""
+    with blamed_on("safety.stop_type"):
+        request = message_class(service.type, "srv").Request()
+    with blamed_on("safety.stop_request"):
+        return Writer(Channel(service.name, service.type, (), service.request), request).message
 
-    def __init__(self, channel: Channel) -> None:
-        self.message = message_class(channel.type)()
-        self.stamped = hasattr(getattr(self.message, "header", None), "stamp")
+
+class Writer:
+    """Fills one message again and again. Integer fields are rounded towards zero.
+
+    `stamped` says that it has a stamp to be set: one that no constant fixes.
+    """
+
+    def __init__(self, channel: Channel, message: Any = None) -> None:
+        self.message = message_class(channel.type)() if message is None else message
+        fixed = any(path.startswith("header.stamp.") for path in channel.constants)
+        self.stamped = hasattr(getattr(self.message, "header", None), "stamp") and not fixed
         self._setters: list[Setter] = []
         path = ""
         try:
@@ -121,7 +141,7 @@ class Writer:
         elif isinstance(present, np.ndarray):
             value = np.array(value, present.dtype).reshape(present.shape)
         elif isinstance(present, list):
-            value = [str(item) for item in value]
+            value = [str(item) for item in listed(value)]
         elif type(value) is not type(present):
             raise TypeError(path)
         if last.isdigit():

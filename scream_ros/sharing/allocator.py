@@ -14,6 +14,7 @@ from scream_ros.errors import ScreamError
 from scream_ros.sharing.actuators import Actuator, divide
 from scream_ros.sharing.costs import best_fixed_cost, check_loads
 from scream_ros.sharing.sharer import LoadSharer
+from scream_ros.stateful import prefixed, under
 
 
 class Allocator:
@@ -82,22 +83,32 @@ class Allocator:
         """Use these wear rates from now on."""
         self.rates = check_loads("wear rates", rates, len(self.names))
 
+    def worn(self) -> dict[str, float]:
+        """Return each actuator's wear by its name."""
+        return dict(zip(self.names, self.wear.tolist(), strict=True))
+
+    def start_from(self, worn: Mapping[str, float]) -> None:
+        """Begin again with this wear, by name. An actuator that is not named is new."""
+        wear = check_loads(
+            "saved wear", [worn.get(name, 0) for name in self.names], len(self.names)
+        )
+        self._sharers = [LoadSharer(len(group)) for group in self.groups]
+        for sharer, part in zip(self._sharers, self._slices, strict=True):
+            sharer.accumulated = wear[part].copy()
+
     def snapshot(self) -> dict[str, NDArray[Any]]:
         """Return the accumulated wear and the plan for it. Rates are not part of it."""
         arrays: dict[str, NDArray[Any]] = {}
         for index, (sharer, part) in enumerate(zip(self._sharers, self._slices, strict=True)):
             state = {"names": np.array(self.names[part]), **sharer.snapshot()}
-            arrays.update({f"{index}.{key}": value for key, value in state.items()})
+            arrays |= prefixed(f"{index}.", state)
         return arrays
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
         """Continue from a snapshot of the same actuators. A refused one changes nothing."""
         sharers = copy.deepcopy(self._sharers)
         for index, (sharer, part) in enumerate(zip(sharers, self._slices, strict=True)):
-            prefix = f"{index}."
-            state = {
-                key[len(prefix) :]: snapshot[key] for key in snapshot if key.startswith(prefix)
-            }
+            state = under(f"{index}.", snapshot)
             saved = np.ravel(state.get("names", [])).tolist()
             if saved != self.names[part]:
                 raise ScreamError(f"saved wear: is for actuators {saved}, not {self.names[part]}")

@@ -42,7 +42,7 @@ def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, l
     namespace = "/" + options.namespace.strip("/")
     if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
         raise ScreamError(f"namespace: {options.namespace!r} is not a ROS name")
-    if options.record and Path(options.record).exists():
+    if options.record and Path(options.record).expanduser().exists():
         raise ScreamError(f"{options.record} exists: record into a new folder")
     ros = ["--ros-args", "-r", f"__ns:={namespace}", "-r", "/clock:=clock"]  # each its own time
     parameters = {
@@ -57,6 +57,7 @@ def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, l
         "stale_after": max(robot.safety.stale_after, 3600.0 if options.lockstep else 1.0),
     }
     settings = [f"{n}:={json.dumps(v, ensure_ascii=False)}" for n, v in parameters.items() if v]
+    settings.append("watchdog:=false")  # the simulator ends with the controller
     label = f"--label={options.algorithm or robot.algorithm}"
     processes = {
         "simulator": ["simulator", "--alone", *options.words(SIMULATOR_OPTIONS), label, *ros],

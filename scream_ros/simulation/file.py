@@ -54,7 +54,9 @@ def _force(key: str, entry: object, folder: Path, csv: str | Path | None) -> For
     if kind == "record":
         if not csv and "file" not in settings:
             raise ScreamError(f"{key}file: no record given; pass one with --csv FILE or csv:=FILE")
-        settings["file"] = str(csv or folder / Path(str(settings["file"])).expanduser())
+        settings["file"] = str(
+            Path(csv).expanduser() if csv else folder / Path(str(settings["file"])).expanduser()
+        )
     placement = {name: settings.pop(name) for name in ("at", "start", "stop") if name in settings}
     return _build(key, Force, placement, signal=_build(key, KINDS[kind], settings))
 

@@ -8,8 +8,8 @@ import pytest
 import scream_ros
 
 LAYERS = (
-    "learning", "control", "identification", "sharing", "config", "runtime", "bags", "simulation",
-    "nodes", "replay", "bench", "cli",
+    "learning", "control", "identification", "sharing", "config", "storage", "runtime", "bags",
+    "simulation", "nodes", "replay", "bench", "cli",
 )  # fmt: skip
 
 

@@ -175,9 +175,9 @@ def test_a_continuous_model_is_sampled_exactly():
     np.testing.assert_allclose(cart_pole(changes).system.B, [[0.01**2 / 2], [0.01]])
 
 
-def test_the_safe_command_defaults_to_the_holding_command():
+def test_a_robot_with_a_holding_command_brakes_by_default():
     robot = cart_pole({"operating_point.command": [7]})
-    assert robot.safety.command.tolist() == [7] and not robot.safety.explicit
+    assert robot.safety.command is None and robot.safety.brake and not robot.safety.explicit
     assert (robot.limits["u_min"], robot.limits["u_max"]) == (-47, 33)
 
 

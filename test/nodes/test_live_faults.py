@@ -96,7 +96,7 @@ def start_failing(robot, victim, method, when):
 
 def test_an_exception_in_a_step_latches_the_safe_command(ros):
     robot = LiveRobot(ros, GUARDED, start=False)
-    start_failing(robot, "runtime.pilot import Pilot", "learn", "self.senses.x[0] == 0.5")
+    start_failing(robot, "runtime.commands import Commands", "finish", "arguments[0][1] == 0.5")
     robot.step([0.5, 0, 0, 0])
     robot.until_safe()
     assert robot.step() == SAFE and robot.diagnosed("RuntimeError: injected")
@@ -105,7 +105,7 @@ def test_an_exception_in_a_step_latches_the_safe_command(ros):
 
 def test_an_exception_elsewhere_ends_it_after_the_safe_command(ros):
     robot = LiveRobot(ros, GUARDED, start=False)
-    start_failing(robot, "nodes.loop import Loop", "_on_no_sample", "True")
+    start_failing(robot, "runtime.sampler import Sampler", "state", "self.time > 0")
     robot.step()
     robot.send(robot.message(BAD))
     assert ros.finish(robot.child) == 1
@@ -135,10 +135,7 @@ def test_a_missing_or_paused_clock_is_diagnosed_and_stops_no_watchdog(ros):
 def guarded(ros, changes, **parameters):
     robot = LiveRobot(ros, {**GUARDED, "safety.watchdog_after": 1, **changes}, **parameters)
     watchdog = ros.start("watchdog", config=robot.path)
-    ros.logged(watchdog, "watching")
-    ros.until(lambda: ros.node.count_publishers("commands") == 2)
-    for _ in range(2):  # a report's time, for the two to find each other
-        robot.values()
+    robot.until_guarded()
     return robot, watchdog
 
 

@@ -114,7 +114,8 @@ def test_learning_is_frozen_limited_forgotten_and_kept_for_the_next_run(ros):
     saved = (ros.folder / "learned.npz").read_bytes()
     other = LiveRobot(ros, {"controller.learned_state": "learned.npz", "delay": 0.01}, start=False)
     child = ros.start("controller", config=other.path)
-    assert ros.finish(child) == 1 and "was learned for another delay" in child.output
+    ros.logged(child, "was learned for another delay")
+    child.stop()
     assert (ros.folder / "learned.npz").read_bytes() == saved
 
 

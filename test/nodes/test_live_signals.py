@@ -216,7 +216,7 @@ def test_an_emergency_stop_winds_nothing_up(ros):
     assert robot.step() == SAFE  # nothing has allowed motion yet
     for _ in range(2):
         stop.publish(std.Bool(data=False))
-        robot.diagnosed(lambda status: status.message == "controlling")
+        robot.diagnosed(lambda status: values_of(status)["activity"] == "running")
         assert robot.step() == pytest.approx(FEEDBACK @ LEANING)
         stop.publish(std.Bool(data=True))
         robot.until_safe()

@@ -1,6 +1,7 @@
 """The node's recording is a standard bag, survives a power cut, and repeats its run."""
 
 import errno
+import json
 import shutil
 import time
 from contextlib import closing
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from bag_making import STORE, rows
+from played import Played
 
 pytest.importorskip("plotly")
 
@@ -22,44 +24,54 @@ from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
 from scream_ros.identification.comparison import Comparison
 from scream_ros.identification.excitation import Excitation
-from scream_ros.replay.verify import recorded_robot, verify
-from scream_ros.runtime.pilot import Pilot
+from scream_ros.runtime import events
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.plants import CartPole
 from scream_ros.simulation.share import find_file
 
 CONFIG = find_file("pendulum", "config")
+SAMPLES = Path(__file__).parents[1] / "samples"
 EVENTS = {
-    40: ("authority", 0.5),
-    60: ("frozen", True),
-    90: ("frozen", False),
-    150: ("forget", None),
+    40: (events.Tune, False, 0.5),
+    60: (events.Tune, True, None),
+    90: (events.Tune, False, None),
+    150: (events.Forget,),
 }
 
 
-def record(folder, steps=200, algorithm="scream", error=0.0):
+def record(folder, steps=200, error=0.0):
     """Record as the node does, from a state in which something was already learned."""
-    plant, pilot = CartPole().linear(), Pilot(load_robot(CONFIG))
-    forces = load_scenario("tone-bob").stream(plant, 0)
-    pilot.apply("algorithm", algorithm)
-    for _ in range(100):
-        plant.advance(pilot.step([1, *plant.x]), next(forces))
-    with closing(Recorder(folder, CONFIG.read_text())) as recorder:
-        recorder.event(0, "algorithm", algorithm)
-        recorder.state(0, pilot.snapshot())
+    robot, plant, recorders = load_robot(CONFIG), CartPole().linear(), []
+    forces, earlier = load_scenario("tone-bob").stream(plant, 0), Played(robot)
+    earlier.fly(300)
+
+    def prepare(played):
+        played.controller.adopt(earlier.controller.learned())
+        recorders.append(Recorder(folder, played.runtime))
+        played.watchers.append(note)
+
+    def note(event, sent):
+        wrong = error if sent and t == 120 else 0
+        recorders[0].handled(max(t, 0) * 10**7, event, [[u + wrong for u in each] for each in sent])
+
+    t = -1
+    played = Played(robot, prepare=prepare)
+    with closing(recorders[0]) as recorder:
         x, u = np.empty((steps, 4)), np.empty((steps, 1))
         messages = rows(x, u)
         for t in range(steps):
             if t in EVENTS:
-                recorder.event(t * 10**7, *EVENTS[t])
-                pilot.apply(*EVENTS[t])
-            x[t], u[t] = plant.x, pilot.step([1, *plant.x])
+                played.post(*EVENTS[t])
+            x[t], u[t] = plant.x, played.step(*plant.x)
             for topic, _, message in next(messages), next(messages):
                 data = bytes(STORE.serialize_cdr(message, message.__msgtype__))
                 recorder.message(topic[1:], message.__msgtype__, data, t * 10**7)
-            recorder.step(t * 10**7, [1, *x[t]], u[t] + (error if t == 120 else 0))
             plant.advance(u[t], next(forces))
     return x, u
+
+
+def recorder_in(folder):
+    return Recorder(folder, Played(load_robot(CONFIG)).runtime)
 
 
 def test_other_readers_open_it_and_every_type_is_standard(tmp_path):
@@ -71,7 +83,7 @@ def test_other_readers_open_it_and_every_type_is_standard(tmp_path):
         ]
         assert len(decoded) == reader.message_count
     steps = [message.data for topic, message in decoded if topic == STEPS]
-    assert np.array_equal(steps, np.column_stack([np.ones(200), x, u]))
+    assert np.array_equal(np.delete(steps, [5, 6], axis=1), np.column_stack([np.ones(200), x, u]))
     with (tmp_path / "bag" / "bag_0.mcap").open("rb") as file:
         indexed = make_reader(file, validate_crcs=True)
         assert indexed.get_header().profile == "ros2"
@@ -101,25 +113,22 @@ def test_one_wrong_command_fails_the_verification(tmp_path, capsys, error):
     assert "from step 121 of 200" in capsys.readouterr().err
 
 
-def test_a_recording_of_version_1_still_opens(tmp_path, capsys):
-    sample = Path(__file__).parents[1] / "samples" / "recording_v1.mcap"
-    assert main(["replay", str(sample), "--verify", "--out", str(tmp_path)]) == 0
-    assert "All 50 commands repeat" in capsys.readouterr().out
-
-
-def test_a_recording_of_version_2_still_opens(tmp_path):
-    sample = Path(__file__).parents[1] / "samples" / "recording_v2.mcap"
-    assert main(["replay", str(sample), "--out", str(tmp_path)]) == 0
-    bag = Bag(sample)
-    repeated = verify(bag, recorded_robot(bag))
-    assert repeated.steps == 50 and repeated.largest < 1e-5  # other NumPy builds round differently
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_recording_of_an_earlier_format_opens_and_says_who_can_verify_it(
+    tmp_path, capsys, version
+):
+    sample = str(SAMPLES / f"recording_v{version}.mcap")
+    assert main(["replay", sample, "--out", str(tmp_path)]) == 0
+    assert json.loads((tmp_path / "summary.json").read_text())["steps"] == 50
+    assert main(["replay", sample, "--verify"]) == 1
+    assert "needs the release that recorded it" in capsys.readouterr().err
 
 
 def test_what_came_before_a_power_cut_is_on_the_disk(tmp_path):
-    with closing(Recorder(tmp_path / "bag", "")) as recorder:
+    with closing(recorder_in(tmp_path / "bag")) as recorder:
         for t in range(50):
-            recorder.step(t, [t], [])
-        recorder.event(50, "lapse")
+            recorder.handled(t, events.Sample(0, 0, [t]), [[0]])
+        recorder.handled(50, events.Reset(0), [])
         for attempt in range(600):
             time.sleep(0.05)
             cut = shutil.copy(tmp_path / "bag" / "bag_0.mcap", tmp_path / f"{attempt}.mcap")
@@ -134,15 +143,15 @@ def test_a_full_disk_stops_the_recording_and_nothing_else(tmp_path, monkeypatch)
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("os.fsync", full)
-    with closing(Recorder(tmp_path / "bag", "")) as recorder:
+    with closing(recorder_in(tmp_path / "bag")) as recorder:
         deadline = time.monotonic() + 30
         while not recorder.fault and time.monotonic() < deadline:
-            recorder.step(0, [1], [2])
+            recorder.handled(0, events.Sample(0, 0, [1]), [[2]])
             time.sleep(0.01)
-        recorder.event(1, "lapse")
+        recorder.handled(1, events.Reset(0), [])
     assert recorder.fault == "recording stopped: No space left on device"
 
 
 def test_an_earlier_recording_is_never_replaced(tmp_path):
     with pytest.raises(ScreamError, match="exists already"):
-        Recorder(tmp_path, "")
+        recorder_in(tmp_path)

@@ -18,9 +18,9 @@ pytest.importorskip("plotly")
 from scream_ros.cli.main import main
 from scream_ros.config.file import load_robot
 from scream_ros.replay.sensitivity import wrong_plants
-from scream_ros.runtime.learned import restore_learned
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.plants import CartPole
+from scream_ros.storage.store import Store
 
 PLANT = CartPole().linear(0.01)
 A, B = PLANT.system.A, PLANT.system.B
@@ -121,7 +121,7 @@ def test_a_right_model_is_confirmed_under_strong_coloured_disturbances(replay, t
     assert replay(messages, "--save-state", tmp_path / "state.npz")["model_check"] == "confirmed"
     robot = load_robot(tmp_path / "robot.yaml")
     fresh, started = robot.make_controller(), robot.make_controller()
-    restore_learned(tmp_path / "state.npz", robot, started)
+    assert "starts from" in Store(tmp_path / "state.npz").restore_policy(robot, started)
     assert any(not np.array_equal(v, started.snapshot()[k]) for k, v in fresh.snapshot().items())
 
 

@@ -8,7 +8,7 @@ import pytest
 from live_robot import JOINTS, cart_pole
 from scipy.spatial.transform import Rotation
 
-from scream_ros.runtime.fields import angle
+from scream_ros.runtime.attitude import angle
 from scream_ros.runtime.pacing import RESTART, Pacer
 from scream_ros.runtime.sampler import Sampler
 
@@ -60,16 +60,15 @@ def test_losses_jumps_and_repeats_are_told_apart():
 
 def test_joints_go_by_name_in_every_message():
     sampler = Sampler(cart_pole())
-    assert sampler.state(0, joints(1), 0) and sampler.row[1:] == [1, 2, 3, 4]
+    assert sampler.state(0, joints(1), 0)[1:] == [1, 2, 3, 4]
     shuffled = joints(1.01, ["pole", "lamp", "cart"], np.array([6, 0, 5]), np.array([8, 0, 7]))
-    assert sampler.state(0, shuffled, 0) and sampler.row == [1, 5, 6, 7, 8]
+    assert sampler.state(0, shuffled, 0) == [1, 5, 6, 7, 8]
 
 
 @pytest.mark.parametrize("velocity", [(), (math.nan, math.nan), (1,)])
 def test_velocities_may_be_missing(velocity):
     sampler = Sampler(cart_pole())
-    assert sampler.state(0, joints(1, velocity=velocity), 0)
-    assert np.isnan(sampler.row[3:]).all()
+    assert np.isnan(sampler.state(0, joints(1, velocity=velocity), 0)[3:]).all()
 
 
 @pytest.mark.parametrize("position", [(), (math.nan, 0), (0, math.inf), (1e300, 0)])
@@ -77,7 +76,7 @@ def test_a_bad_sample_is_skipped_and_leaves_a_gap(position):
     sampler = Sampler(cart_pole())
     sampler.state(0, joints(1), 0)
     assert not sampler.state(0, joints(1.01, position=position), 0) and sampler.bad == 1
-    assert sampler.state(0, joints(1.02), 0) and sampler.row[0] == 2 and sampler.bad == 0
+    assert sampler.state(0, joints(1.02), 0)[0] == 2 and sampler.bad == 0
 
 
 def half(sampler, name, step):
@@ -89,8 +88,8 @@ def test_two_publishers_are_merged_and_fall_back_in_step_after_a_loss():
     sampler, samples = Sampler(cart_pole()), []
     for step in range(6):
         for name in ["cart", "lamp", "pole"]:
-            if (name, step) != ("cart", 2) and half(sampler, name, step):
-                samples.append(sampler.row[1:3])
+            if (name, step) != ("cart", 2) and (row := half(sampler, name, step)):
+                samples.append(row[1:3])
     assert samples == [[step, step] for step in (0, 1, 3, 4, 5)]
 
 
@@ -106,8 +105,8 @@ def test_a_slow_part_is_held_until_it_is_stale():
 
 def test_zero_stamps_give_way_to_arrival_time():
     sampler = Sampler(cart_pole())
-    assert [sampler.state(0, joints(0), now) for now in (5, 5.001, 5.01)] == [True, False, True]
-    assert sampler.row[0] == 1 and not sampler.stamped
+    rows = [sampler.state(0, joints(0), now) for now in (5, 5.001, 5.01)]
+    assert [row and row[0] for row in rows] == [RESTART, None, 1] and not sampler.stamped
 
 
 def test_a_speed_setpoint_expires_and_a_bad_one_is_ignored():
@@ -116,8 +115,8 @@ def test_a_speed_setpoint_expires_and_a_bad_one_is_ignored():
     sampler = Sampler(robot)
     assert sampler.extra("setpoint", Message(linear=Message(x=2)), 0)
     assert not sampler.extra("setpoint", Message(linear=Message(x=math.nan)), 0)
-    assert sampler.state(0, joints(1), 0.4) and sampler.row[sampler.layout.setpoint][2] == 2
-    assert sampler.state(0, joints(2), 0.6) and np.isnan(sampler.row[sampler.layout.setpoint]).all()
+    assert sampler.state(0, joints(1), 0.4)[sampler.layout.setpoint][2] == 2
+    assert np.isnan(sampler.state(0, joints(2), 0.6)[sampler.layout.setpoint]).all()
 
 
 def test_quaternions_match_scipy():

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,11 @@ from rclpy.time import Time
 from scipy.spatial.transform import Rotation
 
 from scream_ros.arrays import Array
-from scream_ros.config.channels import ANGLES, Channel
+from scream_ros.config.channels import ANGLES, Channel, Frame
 from scream_ros.config.description import Robot
 from scream_ros.errors import ScreamError
-from scream_ros.runtime.fields import Reader, getter
+from scream_ros.runtime.attitude import along_heading, to_world
+from scream_ros.runtime.fields import Reader, getter, heading
 from scream_ros.runtime.writer import Writer, check_readable, message_class
 from scream_ros.simulation.world import World
 
@@ -41,28 +43,46 @@ def look_for_other_robots(node: Node, robot: Robot) -> None:
 
 
 class Sensor:
-    """Publishes chosen entries of a vector in one message. Angles become quaternions."""
+    """Publishes chosen entries of a vector in one message, as the channel's reader takes them."""
 
-    def __init__(self, node: Node, topic: str, kind: str, slots: dict[str, int]) -> None:
+    def __init__(self, node: Node, channel: Channel, slots: dict[str, int]) -> None:
+        self._channel, kind = channel, message_class(channel.type)
         self._angles: dict[str, dict[str, int]] = defaultdict(dict)
         self._slots = dict(slots)
         for path in slots:
             owner, _, name = path.rpartition(".")
-            if owner and name in ANGLES and hasattr(getter(owner)(message_class(kind)()), "w"):
+            if owner and name in ANGLES and hasattr(getter(owner)(kind()), "w"):
                 self._angles[owner][name] = self._slots.pop(path)
-        self._writer = Writer(Channel(topic, kind, tuple(self._slots)))
+        self._writer = Writer(Channel(channel.topic, channel.type, tuple(self._slots)))
         self.stamped = self._writer.stamped
-        self.publisher = node.create_publisher(message_class(kind), topic, 10)
+        self.publisher = node.create_publisher(kind, channel.topic, 10)
 
     def publish(self, values: list[float], stamp: Any) -> None:
         message = self._writer.write([values[slot] for slot in self._slots.values()])
         for owner, slots in self._angles.items():
-            turn = getter(owner)(message)
-            angles = np.nan_to_num([values[slots[name]] if name in slots else 0 for name in ANGLES])
-            turn.x, turn.y, turn.z, turn.w = Rotation.from_euler("xyz", angles).as_quat().tolist()
+            turn, mount = getter(owner)(message), (*self._channel.mounts.get(owner, (0, 0)), 0)
+            angles = [values[slots[a]] - m if a in slots else 0 for a, m in zip(ANGLES, mount)]
+            tilt, mounted = Rotation.from_euler("xyz", [np.nan_to_num(angles), mount])
+            turn.x, turn.y, turn.z, turn.w = (tilt * mounted).as_quat().tolist()
         if self.stamped:
             message.header.stamp = stamp
-        self.publisher.publish(message)
+        frame = self._channel.frame
+        self.publisher.publish(_as_odometry(deepcopy(message), frame) if frame else message)
+
+
+def _as_odometry(message: Any, frame: Frame) -> Any:
+    """Turn what was written in the robot file's frame into the message's own frames."""
+    position, turn = message.pose.pose.position, message.pose.pose.orientation
+    if frame.name == "body":
+        point = position.x, position.y
+        position.x, position.y = along_heading(point, frame.origin, -heading(message))
+    elif frame.name == "world":
+        linear, back = (
+            message.twist.twist.linear,
+            type(turn)(x=turn.x, y=turn.y, z=turn.z, w=-turn.w),
+        )
+        linear.x, linear.y, linear.z = to_world(back, linear)
+    return message
 
 
 def _slots(world: World) -> dict[tuple[str, str], dict[str, int]]:
@@ -96,8 +116,9 @@ class Topics:
             node.create_subscription(kind, robot.setpoint.topic, self._aim, qos_profile_sensor_data)
         self._rates = robot.sharing.rates.tolist() if robot.sharing else []
         # The first source completes a sample, so it goes out last.
+        channels = {(each.topic, each.type): each for _, each in reversed(robot.channels)}
         self._sensors = [
-            Sensor(node, *key, slots) for key, slots in reversed(_slots(world).items())
+            Sensor(node, channels[key], slots) for key, slots in reversed(_slots(world).items())
         ]
         self.stamped = self._sensors[-1].stamped
 

@@ -1,0 +1,72 @@
+"""The control law: an exploration, or a controller, or the passage from the one to the other."""
+
+from __future__ import annotations
+
+from scream_ros.arrays import Array
+from scream_ros.config.description import Robot
+from scream_ros.config.exploring import make_explorer
+from scream_ros.control.controller import Controller
+from scream_ros.identification.explorer import Explorer
+from scream_ros.identification.handover import Handover
+from scream_ros.runtime.estimator import Estimate
+
+
+def tune(controller: Controller, frozen: bool, authority: float | None) -> None:
+    controller.frozen = frozen
+    if authority is not None:
+        controller.authority = authority
+
+
+class Law:
+    """From an estimate to u, both counted from the operating point. Has one of the two laws."""
+
+    def __init__(self, robot: Robot, explore: bool) -> None:
+        self.explorer: Explorer | None = make_explorer(robot) if explore else None
+        self.controller: Controller | None = None if explore else robot.make_controller()
+        self._dt = robot.dt
+        self._handover: Handover | None = None
+        self._u: Array | None = None  # the last command of a handover
+
+    def start(self, u: Array, blend: bool = False) -> None:
+        """Begin where the command `u` is in force, and with `blend`, leave it only gradually."""
+        if self.explorer:
+            self.explorer.gap(applied=u)
+        elif self.controller:
+            self.controller.start(u)
+            self._handover, self._u = Handover(u, self._dt) if blend else None, u
+
+    def act(self, estimate: Estimate) -> Array:
+        """The quick half of a step."""
+        x, periods, setpoint, effort = estimate
+        law = self.explorer or self.controller
+        assert law
+        if periods != 1:
+            law.gap(periods - 1 if periods else None)
+        if isinstance(law, Explorer):
+            return law.act(x, setpoint)
+        u = law.act(x, setpoint, effort)
+        if self._handover:
+            assert self._u is not None
+            u = self._u = law.limits.clip(self._handover.blend(u), self._u)
+        return u
+
+    def learn(self) -> None:
+        """The slow half, once after each `act`."""
+        if self.explorer:
+            self.explorer.learn()
+        elif self.controller:
+            self.controller.learn(self._u if self._handover else None)
+            if self._handover and self._handover.done:
+                self._handover = None
+
+    def tune(self, frozen: bool, authority: float | None) -> None:
+        if self.controller:
+            tune(self.controller, frozen, authority)
+
+    def forget(self) -> None:
+        if self.controller:
+            self.controller.reset()
+
+    def close(self) -> None:
+        if self.explorer:
+            self.explorer.close()

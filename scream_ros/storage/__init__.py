@@ -1,0 +1,1 @@
+"""What outlives a run: the learned policy and the actuators' wear, each in its own file."""

@@ -1,0 +1,198 @@
+"""The runtime's four promises, under any order of starts, stops, faults, hangs and clock jumps."""
+
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+from network import Controller, Guardian, Network
+from played import servo
+
+from scream_ros.runtime import events
+from scream_ros.runtime.modes import Mode
+
+DT, SAFE, SLEW = 0.02, 0.25, 0.5 * 0.02
+STALE_AFTER, WATCHDOG_AFTER = 0.1, 0.5
+ROBOTS = [
+    servo({"dt": DT, "safety.command": command, "enable.topic": "go", "delay": delay})
+    for command, delay in [("hold", 0), ([SAFE], 0.03)]
+]
+STEPS = st.sampled_from([0, 1, 3, 7, 30, 60, 130])
+WHICH = st.integers(0, 2)
+some_controller = precondition(lambda self: self.network.controllers)
+
+
+class Promises(RuleBasedStateMachine):
+    @initialize(robot=st.sampled_from(ROBOTS), guardians=st.integers(0, 2), running=st.booleans())
+    def begin(self, robot, guardians, running):
+        self.network, self.names = Network(robot, self.check), (f"p{i}" for i in count())
+        self.folder = TemporaryDirectory()
+        self.abandoned = None  # since when a guarded commander has been dead or hanging
+        for _ in range(guardians):
+            self.start_watchdog(0)
+        if running:
+            self.start(False, 130)
+
+    def teardown(self):
+        if hasattr(self, "folder"):
+            self.folder.cleanup()
+
+    def check(self, sender, value):
+        network, self.abandoned = self.network, None
+        if sender == "foreign":
+            return
+        safe = network.target if network.robot.safety.repeats_last else SAFE
+        if isinstance(sender, Controller) and sender.runtime.mode is Mode.RUNNING:
+            assert network.time - sender.measured <= STALE_AFTER + 2 * DT, "from an old state"
+            at_rest = not network.history or network.time - network.history[-1][0] > 0.9
+            near = abs(value - network.target) <= SLEW + 1e-9
+            assert near or (at_rest and abs(value - network.x[0]) <= 0.04), "a jump"
+        else:
+            assert value == safe, "neither from a state nor safe"
+        for time, other in network.history[-8:]:
+            both_watchdogs = isinstance(other, Guardian) and isinstance(sender, Guardian)
+            was_safe = isinstance(other, Guardian) or value == safe
+            recent = network.time - time < (0.5 if was_safe and other != "foreign" else 2.5) * DT
+            assert other is sender or both_watchdogs or not recent, "two commanders"
+
+    def advance(self, steps):
+        network = self.network
+        for _ in range(steps):
+            network.step()
+            if self.abandoned is not None:
+                assert network.time - self.abandoned < WATCHDOG_AFTER + 0.2, "nobody stepped in"
+            ages = [network.time - guardian.since for guardian in network.guardians]
+            for controller in network.controllers:
+                if controller.runtime.mode is Mode.RUNNING and not controller.hung:
+                    if max(ages, default=0) > 3 * DT:
+                        assert controller.runtime.guarded
+                    if not ages and network.time - self.unguarded_since > 1.1:
+                        assert not controller.runtime.guarded
+
+    unguarded_since = 0.0
+
+    def pick(self, which):
+        return self.network.controllers[which % len(self.network.controllers)]
+
+    def abandon(self, controller):
+        network = self.network
+        guarded = any(network.time - guardian.since > 3 * DT for guardian in network.guardians)
+        if guarded and not controller.hung and controller.runtime.mode is Mode.RUNNING:
+            self.abandoned = network.time
+
+    @precondition(lambda self: len(self.network.controllers) < 3)
+    @rule(shadow=st.booleans(), steps=STEPS)
+    def start(self, shadow, steps):
+        path = Path(self.folder.name, "learned.npz")
+        self.network.controllers.append(Controller(self.network, next(self.names), shadow, path))
+        self.advance(steps)
+
+    @some_controller
+    @rule(which=WHICH, steps=STEPS)
+    def stop(self, which, steps):
+        controller = self.pick(which)
+        self.wake(controller)
+        controller.leaving = True
+        controller.post(events.Deactivate)
+        self.advance(steps)
+
+    @some_controller
+    @rule(which=WHICH, steps=STEPS)
+    def kill(self, which, steps):
+        self.abandon(self.pick(which))
+        self.network.controllers.remove(self.pick(which))
+        self.advance(steps)
+
+    @some_controller
+    @rule(which=WHICH, steps=STEPS)
+    def hang_or_wake(self, which, steps):
+        controller = self.pick(which)
+        if controller.hung:
+            self.wake(controller)
+        else:
+            self.abandon(controller)
+            controller.hung = True
+        self.advance(steps)
+
+    def wake(self, controller):
+        if controller.hung:
+            controller.hung, self.abandoned = False, None
+            controller.run()
+
+    @some_controller
+    @rule(
+        which=WHICH,
+        request=st.sampled_from(
+            [events.Arm, events.TakeOver, events.Disarm, events.Reset, events.Forget]
+        ),
+        steps=STEPS,
+    )
+    def ask(self, which, request, steps):
+        if not self.pick(which).hung:
+            self.pick(which).post(request)
+        self.advance(steps)
+
+    @precondition(lambda self: len(self.network.guardians) < 2)
+    @rule(steps=STEPS)
+    def start_watchdog(self, steps):
+        self.network.guardians.append(Guardian(self.network, next(self.names)))
+        self.advance(steps)
+
+    @precondition(lambda self: self.network.guardians)
+    @rule(steps=STEPS)
+    def kill_watchdogs(self, steps):
+        self.network.guardians.clear()
+        self.unguarded_since, self.abandoned = self.network.time, None
+        self.advance(steps)
+
+    @rule(
+        sensor=st.sampled_from(["good", "silent", "nan", "wild"]), steps=STEPS, lasts=st.booleans()
+    )
+    def break_the_sensor(self, sensor, steps, lasts):
+        self.network.sensor = sensor
+        self.advance(steps)
+        self.network.sensor = sensor if lasts and sensor != "wild" else "good"
+
+    @rule(steps=STEPS)
+    def switch_enable(self, steps):
+        self.network.enabled ^= True
+        self.advance(steps)
+
+    @rule(steps=STEPS)
+    def switch_foreign_controller(self, steps):
+        self.network.foreign ^= True
+        self.advance(steps)
+
+    @rule(jump=st.sampled_from([-500, -0.3, 0.3, 500]), steps=STEPS)
+    def jump_the_stamps(self, jump, steps):
+        self.network.stamp_offset = jump
+        self.advance(steps)
+
+    @precondition(lambda self: not any(process.hung for process in self.network.processes))
+    @rule(jump=st.sampled_from([-50, 50]), steps=STEPS)
+    def jump_the_senders_clock(self, jump, steps):
+        self.network.clock_offset = jump
+        self.advance(steps + 10)
+
+    @rule(place=st.sampled_from([-1.5, 0.3, 2.0]))
+    def move_it_by_hand(self, place):
+        """Nobody has commanded it for a while, so no earlier command is in force."""
+        network = self.network
+        idle = not any(each.runtime.mode.armed or each.hung for each in network.controllers)
+        quiet = not network.history or network.time - network.history[-1][0] > 1.1
+        if idle and quiet and self.abandoned is None:
+            network.x, network.target = np.array([place, 0.0]), place
+
+
+Promises.TestCase.settings = settings(
+    max_examples=100,
+    stateful_step_count=25,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+TestPromises = Promises.TestCase
