@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>scream_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>A ROS 2 controller that learns to cancel disturbances online, on top of LQR</description>
   <maintainer email="maintainers@scream-ros.example">scream_ros maintainers</maintainer>
   <license>Apache-2.0</license>

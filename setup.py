@@ -43,7 +43,7 @@ def files(folder, pattern="*.*"):
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     description="A ROS 2 controller that learns to cancel disturbances online, on top of LQR",
     license="Apache-2.0",
     python_requires=">=3.10",

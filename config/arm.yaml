@@ -32,5 +32,7 @@ cost:
 limits:
   u_max: [30, 40, 20]
 safety:
-  command: [0, -8.959, -2.866]  # zero would drop the arm
+  brake: true    # a stop holds the arm where it is, by feedback
+  command: hold  # without states: the torques for its last pose and load
+  # stop_service: the driver's own stop, since torques alone cannot hold an arm for long
   envelope: [0.5, 0.5, 0.5, 3, 3, 3]

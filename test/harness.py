@@ -110,12 +110,13 @@ class Ros:
         self._cleanup.callback(child.stop)
         return child
 
-    def start(self, *words, namespace=None, **parameters):
+    def start(self, *words, namespace=None, node=None, **parameters):
         """Start `scream-ros WORDS`, with keywords as ROS parameters."""
         ros_args = [
             word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")
         ]
         ros_args += ["-r", f"__ns:={namespace}"] if namespace else []
+        ros_args += ["-r", f"__node:={node}"] if node else []
         ros_args = ["--ros-args", *ros_args] if ros_args else []
         return self.run(sys.executable, "-m", "scream_ros", *words, *ros_args)
 

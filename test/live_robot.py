@@ -23,7 +23,8 @@ CART_POLE = {
 }
 SAFE = 1.25  # not zero, and no number that feedback would hit
 GUARDED = {"safety.command": [SAFE], "safety.envelope": [1, 0.5, None, None]}
-PATIENT = {"safety.stale_after": 1000}  # a busy machine must not look like a silent robot
+# A busy machine must not look like a silent robot, and a test knows who else is in its domain.
+PATIENT = {"safety.stale_after": 1000, "safety.listen_for": 0}
 SIMULATED = 1e6  # seconds: a stamp below this is not of the wall clock
 LEANING = np.array([0.01, 0.02, 0.0, 0.0])
 
@@ -38,14 +39,23 @@ def tone(step, system, size=3.0):
 
 
 class LiveRobot:
-    """Starts the node on the cart-pole's file with `changes`, and exchanges messages with it."""
+    """Starts the node on the file `base` with `changes`, and exchanges messages with it."""
 
-    def __init__(self, ros, changes=None, namespace="", start=True, **parameters):
+    def __init__(
+        self,
+        ros,
+        changes=None,
+        namespace="",
+        start=True,
+        node="controller",
+        base=CART_POLE,
+        **parameters,
+    ):
         from diagnostic_msgs.msg import DiagnosticArray
         from rclpy.qos import qos_profile_sensor_data
 
-        self.ros, self.namespace = ros, namespace
-        document = revised(CART_POLE, {**PATIENT, **(changes or {})})
+        self.ros, self.namespace, self.node = ros, namespace, node
+        document = revised(base, {**PATIENT, **(changes or {})})
         self.robot = robot = robot_from_mapping(document, need_model=False)
         self.path = ros.folder / f"robot{len(ros.children)}.yaml"
         self.path.write_text(yaml.safe_dump(document))
@@ -68,9 +78,14 @@ class LiveRobot:
     def start(self, **parameters):
         self.restarted = self.child is not None
         self.child = self.ros.start(
-            "controller", namespace=self.namespace, config=self.path, **parameters
+            "controller", namespace=self.namespace, node=self.node, config=self.path, **parameters
         )
         self.connect()
+
+    def leave(self):
+        """Make way for another robot on the same topics."""
+        for publisher in self.sources:
+            self.ros.node.destroy_publisher(publisher)
 
     def connect(self):
         """Wait for a report in which the node has found both ends of the test."""
@@ -134,14 +149,16 @@ class LiveRobot:
     def until_guarded(self):
         """Wait until a watchdog hears the node, and the test hears the watchdog."""
         self.diagnosed(lambda status: values_of(status)["watchdog"] == "guarding")
-        self.ros.until(lambda: self.ros.node.count_publishers(self.name("commands")) >= 2)
+        self.ros.until(
+            lambda: self.ros.node.count_publishers(self.name(self.robot.command.topic)) >= 2
+        )
 
     def diagnosed(self, wanted):
         """Wait for a new report whose message has this text, or which passes this test."""
         test = wanted if callable(wanted) else lambda status: wanted in status.message
         self.reports.clear()
         asked = time.time()
-        name = f"scream_ros: {self.namespace}/controller"
+        name = f"scream_ros: {self.namespace}/{self.node}"
 
         def found():
             assert self.child.running, self.child.output
@@ -162,7 +179,7 @@ class LiveRobot:
     def ask(self, service):
         from std_srvs.srv import Trigger
 
-        return self.ros.call(Trigger, self.name(f"controller/{service}"))
+        return self.ros.call(Trigger, self.name(f"{self.node}/{service}"))
 
     def transition(self, label="", id=0):
         from lifecycle_msgs.msg import Transition

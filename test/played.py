@@ -16,7 +16,7 @@ SERVO = {
     "model": {"continuous": True, "A": [[0, 1], [-400, -40]], "B": [[0], [400]]},
     "cost": {"Q": [100, 0.01], "R": [10]},
     "limits": {"u_max": [3], "du_max": [0.5]},
-    "safety": {"command": "hold", "envelope": [2.5, None]},
+    "safety": {"listen_for": 1, "command": "hold", "envelope": [2.5, None]},
     "setpoint": {"topic": "goal", "type": "std_msgs/Float64", "fields": ["data", None]},
 }
 
@@ -39,7 +39,7 @@ class Played:
         if prepare:
             prepare(self)
         self.post(events.Activate, shadow)
-        self.wait(1.1)
+        self.wait(robot.safety.listen_for + 0.1)
 
     def command(self, values):
         self.sent.append(values)

@@ -44,6 +44,7 @@ class Safety:
     high: Array
     stale_after: float
     resume_within: float
+    listen_for: float
     watchdog_after: float
 
     @property

@@ -90,6 +90,7 @@ def read_safety(
         *_envelope(settings, x0),
         stale_after=stale_after,
         resume_within=settings.get("safety.resume_within"),
+        listen_for=settings.get("safety.listen_for"),
         watchdog_after=settings.get("safety.watchdog_after", max(0.5, 2 * stale_after)),
     )
 

@@ -78,6 +78,7 @@ SETTINGS = {setting.key: setting for setting in [
     Setting("safety.envelope", anything, None, "For each state, its largest distance from the operating point, or `[lowest, highest]`, or `null`. Leaving it latches the safe command. Arming needs it."),
     Setting("safety.stale_after", number(1e-3, YEAR), "0.1, or 5 `dt` if longer", "Seconds without a usable state before the safe command. Raising it rides out longer dropouts on the last command."),
     Setting("safety.resume_within", number(0, YEAR), 2.0, "The longest silence, in seconds, after which control resumes unasked. A longer one latches the safe command."),
+    Setting("safety.listen_for", number(0, 60), 3.5, "Seconds that a new process listens for other controllers before it may command. DDS can take 3 s to find one. Lowering it starts sooner, at the risk of two commanders meanwhile."),
     Setting("safety.watchdog_after", number(1e-2, YEAR), "0.5, or 2 `stale_after` if longer", "Seconds without the controller's heartbeat before the watchdog sends the safe command."),
     *_channel("setpoint", "none", "Where the wanted state arrives, in the sensors' units.", "One field path for each state; `null` leaves that state at the operating point."),
     Setting("setpoint.stale_after", anything, "0.5 for a `Twist` or `TwistStamped`, else `.inf`", "Seconds after which a setpoint that is not repeated gives way to the operating point, so that a dead joystick stops the robot."),

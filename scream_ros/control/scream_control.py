@@ -79,7 +79,9 @@ class ScreamControl(Controller):
             self.estimator.adopt(float(entry(learned, "delay")))
             self._assume(self.estimator.delay)
             self.learners.adopt(learned)
-            self.supervisor.adopt(float(entry(learned, "trust")))
+            self.supervisor.adopt(
+                *(float(entry(learned, key)) for key in ("trust", "feedback_cost"))
+            )
 
     def _restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
         with self._unchanged_if_refused():

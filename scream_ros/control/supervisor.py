@@ -75,8 +75,9 @@ class Supervisor(Stateful):
         """The share of the learned term that its record allows."""
         return float(self.headroom.share * self.stiction.ceiling * WARY**self.ledger.strikes)
 
-    def adopt(self, trust: float) -> None:
-        """Start from the record of an earlier run."""
+    def adopt(self, trust: float, plain: float) -> None:
+        """Start from the record of an earlier run, and plain feedback's cost of a step in it."""
+        self.authority.allowance = self.allowance.peak = plain
         self.ledger.strikes = math.log(min(max(trust, WARY**MOST_STRIKES), 1.0), WARY)
         self.authority.ceiling = self.trust
 

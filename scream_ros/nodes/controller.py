@@ -28,7 +28,7 @@ from scream_ros.runtime.modes import Mode
 from scream_ros.runtime.others import QUIET
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
-LINGER = 2.0  # seconds, at most, that the end is put off for the robot to be stopped
+LINGER = 4.5  # seconds, at most, that the end is put off; launch sends its next signal after 5
 
 
 class Parts(NamedTuple):

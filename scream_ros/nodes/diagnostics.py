@@ -41,7 +41,8 @@ class Diagnostics:
 
     def tick(self, now: float) -> None:
         """Take a report one stage further: a whole one would cost a fast loop a deadline."""
-        if next(self._stages, True) and now - self._time >= PERIOD:
+        discovered = self._reports or self._runtime.listened
+        if next(self._stages, True) and now - self._time >= PERIOD and discovered:
             self._stages = self._report()
 
     def _find_margin(self) -> None:

@@ -12,6 +12,8 @@ WATCHDOG = "watchdog"
 
 
 def _name(endpoint: Any) -> str:
+    if endpoint.node_name == "_NODE_NAME_UNKNOWN_":  # names are discovered after publishers
+        return "another node"
     return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
 
 

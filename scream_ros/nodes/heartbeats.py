@@ -7,7 +7,8 @@ message's data is a safe command. The label of its one dimension holds the rest,
 from __future__ import annotations
 
 import json
-import uuid
+import os
+import time
 from array import array
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +29,8 @@ class Heartbeats:
 
     def __init__(self, node: Any, command: Channel, kind: type[Claim] | type[Guard]) -> None:
         self._node, self._topic = node, node.resolve_topic_name(command.topic)
-        self.identity = uuid.uuid4().hex[:12]
+        # It breaks a tie of rank, in favour of the process that has run for longer.
+        self.identity = f"{2**63 - time.time_ns():016x}{os.getpid():x}"
         qos = QoSProfile(depth=1, **_LATCHED)
         self.publisher = node.create_publisher(Float64MultiArray, TOPICS[kind], qos)
 

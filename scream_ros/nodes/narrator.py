@@ -27,7 +27,7 @@ class Narrator:
         elif before is Mode.STANDBY and mode is Mode.SHADOW:
             log.warning("no longer standing by to take over")
         if runtime.gave_way:
-            log.error(f"{runtime.gave_way} is commanding the robot: going to shadow mode")
+            log.error(f"{runtime.others.name} is commanding the robot: going to shadow mode")
         elif mode is Mode.STOPPED:
             log.warning(f"sending the safe command: {runtime.reason}")
         elif mode is Mode.BRAKING:

@@ -33,6 +33,7 @@ PARAMETERS: dict[str, tuple[Kind, Any, str]] = {
     "learned_state": (path, "", "In place of `controller.learned_state`."),
     "save_to": (path, "", "In place of `exploration.save_to`."),
     "stale_after": (SETTINGS["safety.stale_after"].kind, "", "In place of `safety.stale_after`."),
+    "listen_for": (SETTINGS["safety.listen_for"].kind, "", "In place of `safety.listen_for`."),
     "watchdog": (flag, True, "Warn while no watchdog is guarding the controller."),
     "frozen": (flag, False, "Keep using what was learned, and learn no more."),
     "authority": (SETTINGS["controller.authority"].kind, "", "In place of `controller.authority`."),
@@ -42,6 +43,7 @@ OVERRIDES = {
     "learned_state": "controller.learned_state",
     "save_to": "exploration.save_to",
     "stale_after": "safety.stale_after",
+    "listen_for": "safety.listen_for",
 }
 WHILE_RUNNING = ("frozen", "authority")
 
@@ -66,7 +68,7 @@ def read(node: Any) -> dict[str, Any]:
 def make_design(given: dict[str, Any]) -> Design:
     if not given["config"]:
         raise ScreamError("config: give the robot file, with --ros-args -p config:=FILE")
-    overrides = {key: given[name] for name, key in OVERRIDES.items() if given[name]}
+    overrides = {key: given[name] for name, key in OVERRIDES.items() if given[name] is not None}
     robot = load_robot(given["config"], need_model=False, overrides=overrides)
     explores = bool(given["identify"] or (robot.exploration and not robot.model))
     with blamed_on(given["config"]):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from functools import partial
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -23,15 +23,15 @@ REQUESTS = {
 
 
 class Services:
-    """All but `save` are events for the runtime. That one answers when the disk has."""
+    """All but `save` are events for the runtime. A request may wait, while control goes on."""
 
     def __init__(self, node: Any) -> None:
         self._node = node
-        self._saving: list[tuple[Any, Future]] = []  # each write, and the request that awaits it
+        self._waiting: list[tuple[Callable[[], bool], Future]] = []
         self.open = 0  # requests that have not been answered
-        for name in REQUESTS:
-            node.create_service(Trigger, f"~/{name}", partial(self._serve, name))
-        node.create_service(Trigger, "~/save", self._save, callback_group=ReentrantCallbackGroup())
+        group = ReentrantCallbackGroup()
+        for name in (*REQUESTS, "save"):
+            node.create_service(Trigger, f"~/{name}", self._server(name), callback_group=group)
 
     def ask(self, name: str) -> tuple[bool, str]:
         try:
@@ -43,28 +43,40 @@ class Services:
         return True, answer
 
     def tick(self) -> None:
-        for write, request in self._saving:
-            if write.done() and not request.done():
-                request.set_result(None)
-        self._saving = [pair for pair in self._saving if not pair[1].done()]
+        waiting, self._waiting = self._waiting, []
+        for condition, future in waiting:
+            future.set_result(None) if condition() else self._waiting.append((condition, future))
+
+    def _server(self, name: str) -> Callable[[Any, Any], Awaitable[Any]]:
+        async def serve(request: Any, response: Any) -> Any:
+            self.open += 1
+            if name in ("arm", "take_over"):  # the answer depends on who else is there
+                await self._until(self._listened)
+            answer = await self._save() if name == "save" else self.ask(name)
+            response.success, response.message = answer
+            self.open -= 1
+            return response
+
+        return serve
+
+    async def _save(self) -> tuple[bool, str]:
+        try:
+            write = self._configured().keeper.save()
+            await self._until(write.done)
+            return True, write.result()
+        except ScreamError as error:
+            return False, str(error)
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        if not condition():
+            future = Future(executor=self._node.executor)
+            self._waiting.append((condition, future))
+            await future
+
+    def _listened(self) -> bool:
+        return not self._node.parts or bool(self._node.parts.wiring.runtime.listened)
 
     def _configured(self) -> Any:
         if not self._node.parts:
             raise ScreamError("the node is not configured")
         return self._node.parts
-
-    def _serve(self, name: str, request: Any, response: Any) -> Any:
-        response.success, response.message = self.ask(name)
-        return response
-
-    async def _save(self, request: Any, response: Any) -> Any:
-        self.open += 1
-        try:
-            write, written = self._configured().keeper.save(), Future(executor=self._node.executor)
-            self._saving.append((write, written))
-            await written
-            response.success, response.message = True, write.result()
-        except ScreamError as error:
-            response.success, response.message = False, str(error)
-        self.open -= 1
-        return response

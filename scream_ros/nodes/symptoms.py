@@ -45,7 +45,7 @@ def of_commands(wiring: Wiring, wants_watchdog: bool) -> Findings:
         if runtime.mode is Mode.WAITING and runtime.listened:
             yield runtime.hindrance
     elif runtime.gave_way:
-        yield f"gave way to {runtime.gave_way}, which was commanding the robot"
+        yield f"gave way to {runtime.others.name}, which was commanding the robot"
     elif runtime.mode is not Mode.INACTIVE and not runtime.others.traffic.heard > 0:
         kinds = {endpoint.topic_type for endpoint in graph.publishers(node, channel)}
         others = "".join(f"; one publishes {kind}" for kind in sorted(kinds - {channel.type}))

@@ -46,7 +46,7 @@ class Runtime:
 
     Attributes:
         fault: What is latched until a `Reset`.
-        gave_way: Who has the robot, if that is why we are in shadow mode.
+        gave_way: Whether we are in shadow mode because another controller has the robot.
         owes_stop: Whether the robot was released, and the safe command has yet to go out.
         changes: Rises whenever there is more to save.
         late: The number of samples that were too old to use.
@@ -58,8 +58,8 @@ class Runtime:
         self.others = Others(identity, robot.dt)
         self.comparison: Comparison | None = None
         self.fault: str | None = None
-        self.gave_way: str | None = None
-        self.owes_stop, self.changes, self.late = False, 0, 0
+        self.gave_way = self.owes_stop = False
+        self.changes = self.late = 0
         self._safety, self._enabled = robot.safety, robot.enable is None
         self._states, self._in_force = Freshness(robot.safety), InForce(robot.dt)
         self._tuning = events.Tune(0.0, False, None)
@@ -216,10 +216,16 @@ class Runtime:
     # What each event changes.
 
     def _wake(self, silence: float) -> None:
-        """While we did not run, a watchdog or another controller may have stepped in."""
-        limit = self._safety.stale_after if self.others.names else self._safety.watchdog_after
+        """While we did not run, a watchdog or another controller may have stepped in.
+
+        One that we knew of is heard at once. One that had time to start must be discovered.
+        """
+        safety = self._safety
+        limit = safety.stale_after if self.others.names else safety.watchdog_after
         if silence > min(limit, QUIET):
-            listening = QUIET if silence == math.inf else min(silence, QUIET) / 2
+            listening = min(silence, QUIET) / 2 if silence < math.inf else 0.0
+            if silence > safety.listen_for:
+                listening = max(listening, safety.listen_for)
             self._listen_until, self._term = max(self._listen_until, self._now + listening), 0
 
     def _on_sample(self, sample: events.Sample) -> None:
@@ -348,18 +354,18 @@ class Runtime:
             raise ScreamError(f"reset first: {self.fault}")
 
     def _arm(self, term: int) -> None:
-        self._term, self.gave_way = term, None
+        self._term, self.gave_way = term, False
         self._enter(Mode.WAITING)
 
     def _give_way(self) -> None:
         self._release(Mode.SHADOW)
-        self.gave_way = self.others.name
+        self.gave_way = True
 
     def _release(self, mode: Mode) -> None:
         """The safe command is owed, unless someone else is commanding."""
         owed = self.owes_stop or self._commanded
         self.owes_stop = owed and self.others.traffic.stopped(self._now)
-        self._commanded, self._sample, self.gave_way, self.comparison = False, None, None, None
+        self._commanded, self._sample, self.gave_way, self.comparison = False, None, False, None
         self._enter(mode)
         if mode is Mode.SHADOW:
             self._compare()

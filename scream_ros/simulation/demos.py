@@ -57,7 +57,8 @@ def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, l
         "stale_after": max(robot.safety.stale_after, 3600.0 if options.lockstep else 1.0),
     }
     settings = [f"{n}:={json.dumps(v, ensure_ascii=False)}" for n, v in parameters.items() if v]
-    settings.append("watchdog:=false")  # the simulator ends with the controller
+    # The demo has its domain to itself, and its robot ends with the controller.
+    settings += ["listen_for:=0", "watchdog:=false"]
     label = f"--label={options.algorithm or robot.algorithm}"
     processes = {
         "simulator": ["simulator", "--alone", *options.words(SIMULATOR_OPTIONS), label, *ros],

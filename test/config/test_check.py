@@ -73,3 +73,26 @@ def test_check_finds_a_wrong_field(check):
     pytest.importorskip("geometry_msgs.msg")
     status, _, error = check({"command": {"type": "geometry_msgs/Twist", "fields": ["linear.w"]}})
     assert status == 1 and "command: " in error and "linear.w" in error
+
+
+def test_check_names_a_mixture_of_frames(check):
+    fields = ["pose.pose.position.x", None, "twist.twist.linear.x", "twist.twist.angular.y"]
+    state = {"state": None, "state.type": "nav_msgs/Odometry", "state.fields": fields}
+    assert "a mixture of frames" in check(state)[1]
+    assert "a mixture" not in check({**state, "state.frame": "body"})[1]
+
+
+@pytest.mark.parametrize(
+    ("field", "constants", "cause"),
+    [
+        ("positions", {}, "needs its joint_names"),
+        ("positions", {"joint_names": ["a", "b"]}, "one position for each of the joint_names"),
+        ("velocities", {"joint_names": ["a"]}, "one position for each of the joint_names"),
+        ("positions", {"joint_names": ["a"], "header.stamp.sec": 5}, "leave out header.stamp"),
+        ("positions", {"joint_names": ["a"], "points.1.positions.0": 1}, "leave out points.1"),
+    ],
+)
+def test_check_refuses_a_trajectory_that_would_be_rejected(check, field, constants, cause):
+    kind, fields = "trajectory_msgs/JointTrajectory", [f"points.0.{field}.0"]
+    status, _, error = check({"command": {"type": kind, "fields": fields, "constants": constants}})
+    assert status == 1 and cause in error

@@ -16,19 +16,23 @@ from scream_ros.runtime.modes import Mode
 
 DT, SAFE, SLEW = 0.02, 0.25, 0.5 * 0.02
 STALE_AFTER, WATCHDOG_AFTER = 0.1, 0.5
-ROBOTS = [
-    servo({"dt": DT, "safety.command": command, "enable.topic": "go", "delay": delay})
-    for command, delay in [("hold", 0), ([SAFE], 0.03)]
-]
+ROBOTS = {
+    name: servo({"dt": DT, "safety.command": command, "enable.topic": "go", "delay": delay})
+    for name, command, delay in [("holds", "hold", 0), ("delayed", [SAFE], 0.03)]
+}
 STEPS = st.sampled_from([0, 1, 3, 7, 30, 60, 130])
 WHICH = st.integers(0, 2)
 some_controller = precondition(lambda self: self.network.controllers)
 
 
 class Promises(RuleBasedStateMachine):
-    @initialize(robot=st.sampled_from(ROBOTS), guardians=st.integers(0, 2), running=st.booleans())
+    @initialize(
+        robot=st.sampled_from(list(ROBOTS)),
+        guardians=st.integers(0, 2),
+        running=st.sampled_from([True, True, False]),
+    )
     def begin(self, robot, guardians, running):
-        self.network, self.names = Network(robot, self.check), (f"p{i}" for i in count())
+        self.network, self.names = Network(ROBOTS[robot], self.check), (f"p{i}" for i in count())
         self.folder = TemporaryDirectory()
         self.abandoned = None  # since when a guarded commander has been dead or hanging
         for _ in range(guardians):
@@ -117,9 +121,22 @@ class Promises(RuleBasedStateMachine):
             controller.hung = True
         self.advance(steps)
 
+    @some_controller
+    @rule(which=WHICH, steps=STEPS)
+    def hang_while_the_states_end(self, which, steps):
+        """Its queue then holds nothing but old states."""
+        self.wake(self.pick(which))
+        if self.network.controllers:
+            self.hang_or_wake(which, 10)
+        self.break_the_sensor("silent", steps, lasts=True)
+        if self.network.controllers:
+            self.hang_or_wake(which, 4)
+        self.break_the_sensor("good", 30, lasts=True)
+
     def wake(self, controller):
         if controller.hung:
             controller.hung, self.abandoned = False, None
+            self.unguarded_since = self.network.time  # it reads the heartbeats that waited
             controller.run()
 
     @some_controller
@@ -177,14 +194,19 @@ class Promises(RuleBasedStateMachine):
         self.network.clock_offset = jump
         self.advance(steps + 10)
 
-    @rule(place=st.sampled_from([-1.5, 0.3, 2.0]))
-    def move_it_by_hand(self, place):
-        """Nobody has commanded it for a while, so no earlier command is in force."""
+    @rule(place=st.sampled_from([-1.5, 0.3, 2.0]), which=WHICH)
+    def move_it_by_hand_between_runs(self, place, which):
         network = self.network
-        idle = not any(each.runtime.mode.armed or each.hung for each in network.controllers)
-        quiet = not network.history or network.time - network.history[-1][0] > 1.1
-        if idle and quiet and self.abandoned is None:
+        network.foreign = False
+        for controller in list(network.controllers):
+            self.wake(controller)
+            controller.post(events.Disarm)
+        self.advance(130)
+        if not network.history or network.time - network.history[-1][0] > 1.1:
             network.x, network.target = np.array([place, 0.0]), place
+            self.advance(5)
+        if network.controllers:
+            self.ask(which, events.Arm, 30)
 
 
 Promises.TestCase.settings = settings(

@@ -62,7 +62,14 @@ def probe(config: Path | None, dt: float, namespace: str) -> Iterator[Probe]:
     program = ["scream_ros", "controller"] if config else ["scream_ros.nodes.timing.echo"]
     words = ["--ros-args", "-r", f"__ns:=/{namespace}", "--log-level", "error"]
     if config:  # a pause of ours must not draw a safe command, which would pass for an answer
-        words += ["-p", f"config:={config}", "-p", f"stale_after:={PATIENCE}"]
+        words += [
+            "-p",
+            f"config:={config}",
+            "-p",
+            f"stale_after:={PATIENCE}",
+            "-p",
+            "listen_for:=0",
+        ]
     with ExitStack() as cleanup:
         child = cleanup.enter_context(subprocess.Popen([sys.executable, "-m", *program, *words]))
         cleanup.callback(child.terminate)
