@@ -75,5 +75,5 @@ def _estimate(log: Log, robot: Robot) -> None:
     follows[[rows.start for rows in log.segments]] = False
     for t in progress("estimating", len(periods), range(len(periods))):
         count = 1 if follows[t] else 0 if t in starts or periods[t] == 1 else periods[t]
-        log.x[t] = observer.estimate(log.x[t].copy(), count)
+        log.x[t] = observer.estimate(log.x[t].tolist(), count)
         observer.advance(log.u[t])

@@ -28,6 +28,7 @@ class Estimator:
     def __init__(self, robot: Robot) -> None:
         self.robot, self.layout, self.observer = robot, Layout(robot), Observer(robot)
         self.last = Estimate(np.zeros(robot.states), RESTART, None, None)
+        self._x: list[float] = self.last.x.tolist()
         self._follows = False  # whether the last sample was read, and its command is known
         self._centres = [(i, centre) for i, centre in enumerate(robot.x0.tolist()) if centre]
         self._angles = robot.wrap.tolist()
@@ -46,9 +47,10 @@ class Estimator:
         periods = int(row[0]) if self._follows else RESTART
         for angle in self._angles:
             y[angle] = math.remainder(y[angle], math.tau)
-            if abs(y[angle] - self.last.x[angle]) > math.pi:  # no linear model goes round the back
+            if abs(y[angle] - self._x[angle]) > math.pi:  # no linear model goes round the back
                 periods = RESTART
-        x, setpoint, effort = self.observer.estimate(np.array(y), periods), None, None
+        x, setpoint, effort = self.observer.estimate(y, periods), None, None
+        self._x = x.tolist()
         if robot.setpoint:
             setpoint = self._setpoint(np.array(row[layout.setpoint]), x)
         if robot.effort and math.isfinite(sum(row[layout.effort])):
@@ -78,11 +80,12 @@ class Estimator:
         x = other.last.x + other.robot.x0 - self.robot.x0
         self.observer.carry_on(x, u)
         self.last, self._follows = self.last._replace(x=x), other._follows
+        self._x = x.tolist()
         self._awaited, self._waiting_at = other._awaited, other._waiting_at
 
     def outside_envelope(self) -> str | None:
         """Name the first state of the last estimate that is beyond `safety.envelope`."""
-        x = self.last.x.tolist()
+        x = self._x
         for index, low, high in self._bounds:
             if not low <= x[index] <= high:
                 centre = self.robot.x0[index]

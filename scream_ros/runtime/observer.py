@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -54,10 +55,11 @@ class Observer:
         how = "a Kalman observer" if self.mode in self._banks else "differences of positions"
         return f"{how}, since velocities are missing" if self.mode == POSITIONS else how
 
-    def estimate(self, y: Array, periods: int = 1) -> Array:
-        """Return the state. `y` has NaN where a reading is missing; `periods` is the sampler's."""
-        self._y, mode = y, self._usual
-        if math.isnan(sum(y.tolist())) and (not mode or np.isnan(y[~self._ignored]).any()):
+    def estimate(self, readings: Sequence[float], periods: int = 1) -> Array:
+        """Return the state. A missing reading is NaN; `periods` is the sampler's."""
+        y = self._y = np.array(readings)
+        mode = self._usual
+        if math.isnan(sum(readings)) and (not mode or np.isnan(y[~self._ignored]).any()):
             mode = POSITIONS
         if mode == DIRECT:
             x = y

@@ -163,7 +163,7 @@ class Sampler:
         if check is None:
             check = self._stamps[slots[0]] = StampCheck(self.robot.dt)
             self._stamp_topics[slots[0]] = self.robot.sources[source].topic
-        check.judge(stamp, arrived, [self._row[slot] for slot in slots])
+        check.judge(stamp, arrived, self._row, slots)
         return bool(check.fault)
 
     def absent(self, now: float) -> list[str]:

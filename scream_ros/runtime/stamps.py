@@ -25,13 +25,14 @@ class StampCheck:
         self.dt = dt
         self.fault: str | None = None
         self._stamp = self._arrived = math.nan
-        self._values: Sequence[float] = ()
+        self._row: Sequence[float] = ()
         self._repeats, self._evidence = 0, 0.0
 
-    def judge(self, stamp: float, arrived: float, values: Sequence[float]) -> None:
-        step, waited, before = stamp - self._stamp, arrived - self._arrived, self._values
-        self._stamp, self._arrived, self._values = stamp, arrived, values
-        if step == 0 and all(a == b or (a != a and b != b) for a, b in zip(values, before)):
+    def judge(self, stamp: float, arrived: float, row: Sequence[float], slots: list[int]) -> None:
+        """Take a message, whose values are at these `slots` of a `row` that keeps them."""
+        step, waited, before = stamp - self._stamp, arrived - self._arrived, self._row
+        self._stamp, self._arrived, self._row = stamp, arrived, row
+        if step == 0 and all(repr(row[slot]) == repr(before[slot]) for slot in slots):  # NaN too
             self._repeats += 1
             return
         if step < TOO_SHORT * min(self.dt, waited):

@@ -130,7 +130,8 @@ class World:
             self.twin.plant.reset(np.sign(self.twin.plant.x) * 1e9)  # lost; keep its cost finite
         y = self.twin.measure()
         y[self._unmeasured] = np.nan
-        x = self._observer.estimate(self.robot.deviation(self.robot.x0 + y), min(self.steps, 1))
+        y = self.robot.deviation(self.robot.x0 + y)
+        x = self._observer.estimate(y.tolist(), min(self.steps, 1))
         u = self._lqr.step(x, self._setpoint)
         self._observer.advance(u)
         return u
