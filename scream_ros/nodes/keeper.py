@@ -29,7 +29,7 @@ class Keeper:
             if runtime.commands.actuators.allocator:
                 self._store.restore_wear(runtime.commands.actuators.allocator)
             if controller and keeps_policy:
-                log.info(f"the controller {self._store.restore_policy(robot, controller)}")
+                log.info(f"learning {self._store.restore_policy(robot, controller)}")
 
     def tick(self, now: float) -> None:
         if now - self._time > self._runtime.design.robot.save_every:

@@ -82,7 +82,9 @@ class Watchdog:
         return claimed or self._traffic.heard - max(c.time for c in dead) > 2 * self._limit
 
     def _trip(self, claim: Claim) -> None:
-        self._safe = (self._repeats_last and self._last) or claim.safe or ()
+        self._safe = claim.safe or ()
+        if self._repeats_last and self._safe and self._last:  # the topic is newer than a heartbeat
+            self._safe = self._last
         self.tripped = True
         self.news = f"no heartbeat for {self._limit:g} s: sending the safe command"
 
