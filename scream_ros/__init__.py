@@ -4,19 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from scream_ros.control.costs import QuadraticCost
     from scream_ros.control.scream_control import ScreamControl
-    from scream_ros.control.system import LinearSystem
     from scream_ros.errors import ScreamError
+    from scream_ros.estimation.observer import Observer
+    from scream_ros.models.costs import QuadraticCost
+    from scream_ros.models.system import LinearSystem
+    from scream_ros.runtime.standalone import from_file
     from scream_ros.sharing.sharer import LoadSharer
 
-__all__ = ["LinearSystem", "LoadSharer", "QuadraticCost", "ScreamControl", "ScreamError"]
+__all__ = [
+    "LinearSystem",
+    "LoadSharer",
+    "Observer",
+    "QuadraticCost",
+    "ScreamControl",
+    "ScreamError",
+    "from_file",
+]
 
 # Loaded on first use, so that the command line can limit BLAS threads before NumPy starts.
 _MODULES = {
-    "LinearSystem": "control.system",
+    "LinearSystem": "models.system",
     "LoadSharer": "sharing.sharer",
-    "QuadraticCost": "control.costs",
+    "Observer": "estimation.observer",
+    "from_file": "runtime.standalone",
+    "QuadraticCost": "models.costs",
     "ScreamControl": "control.scream_control",
     "ScreamError": "errors",
 }

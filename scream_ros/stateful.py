@@ -23,8 +23,8 @@ def under(prefix: str, snapshot: Mapping[str, Any]) -> Snapshot:
 class Stateful:
     """An object whose changing attributes are named in `state`.
 
-    Each is an array of fixed shape, a number, or another `Stateful`. The names, joined by dots,
-    are a snapshot's keys.
+    Each is an array of fixed shape, a number, another `Stateful`, or None for good. The names,
+    joined by dots, are a snapshot's keys.
     """
 
     state: ClassVar[tuple[str, ...]] = ()
@@ -44,6 +44,11 @@ class Stateful:
         for key, owner, name in leaves:
             value = snapshot[key]
             setattr(owner, name, np.array(value, order="C") if value.ndim else value.item())
+        for owner in {id(owner): owner for _, owner, _ in leaves}.values():
+            owner.restored()
+
+    def restored(self) -> None:
+        """Derive again what follows from the state, after `restore` has replaced it."""
 
     def _leaves(self, prefix: str) -> Iterator[tuple[str, "Stateful", str]]:
         for name in self.state:
@@ -51,5 +56,5 @@ class Stateful:
             key = prefix + name.lstrip("_")
             if isinstance(value, Stateful):
                 yield from value._leaves(key + ".")
-            else:
+            elif value is not None:
                 yield key, self, name

@@ -7,7 +7,6 @@ import numpy as np
 
 from scream_ros.config.file import load_robot, revised, robot_from_mapping
 from scream_ros.runtime.design import Design
-from scream_ros.runtime.observer import Observer
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.plants import CartPole
@@ -36,7 +35,7 @@ def cost(scenario, rate, algorithm, hardware, differences=False):
     policy = Policy(robot)
     if differences:
         modelless = robot_from_mapping(revised(document, {"model": None}), need_model=False)
-        policy.estimator.observer = Observer(modelless)
+        policy.estimator.observer = modelless.make_observer()
     forces = load_scenario(scenario).sample(plant, SECONDS * rate, 0)
     run = simulate(Rig(plant, hardware), policy, forces, envelope=[2, 0.8, np.inf, np.inf])
     return np.inf if run.fell else run.cost(robot.Q, robot.R).sum()

@@ -16,7 +16,10 @@ import numpy as np
 
 from scream_ros.bags.decoding import standard_types
 from scream_ros.bags.writer import BagWriter
+from scream_ros.compensation.compensator import Compensator
 from scream_ros.config.file import load_robot
+from scream_ros.control.algorithms import make_controller
+from scream_ros.control.baseline import Baseline
 from scream_ros.control.clairvoyant import clairvoyant
 from scream_ros.control.controller import Controller
 from scream_ros.replay.check import check_model
@@ -35,15 +38,20 @@ SCENARIOS = ("tone-cart", "tone-bob", "sweep", "steps", "gust", "white")
 NOISE = (1e-4, 3e-4, 3e-3, 1e-2)
 
 
-class Dithered(Controller):
-    """LQR plus a random ±2 N."""
+class Dither(Compensator):
+    """A random ±2 N."""
 
-    def __init__(self, seed):
-        super().__init__(ROBOT.system, ROBOT.Q, ROBOT.R, u_max=ROBOT.u_max)
+    def __init__(self, feedback, seed):
+        super().__init__(feedback)
         self._random = np.random.default_rng(seed)
 
-    def _propose(self):
+    def propose(self, w, x, setpoint):
         return self._random.choice([-2.0, 2.0], 1)
+
+
+def dithered(seed):
+    baseline = Baseline(ROBOT.system, ROBOT.Q, ROBOT.R, u_max=ROBOT.u_max)
+    return Controller(baseline, Dither(baseline.feedback, seed))
 
 
 def run(plant, controller, scenario, seconds=120, seed=0, noise=0.0):
@@ -76,7 +84,7 @@ def accuracy():
 
     print("scenario     linear: LQR  clairvoyant   PyBullet: Scream.Control")
     for scenario in SCENARIOS:
-        gentle = Controller(ROBOT.system, ROBOT.Q, 30 * ROBOT.R)
+        gentle = make_controller("lqr", ROBOT.system, Q=ROBOT.Q, R=30 * ROBOT.R)
         record, forces = run(CartPole().linear(), gentle, scenario)
         cost = predicted(record)
         lqr = total(run(CartPole().linear(), ROBOT.make_controller("lqr"), scenario)[0])
@@ -101,7 +109,7 @@ def check():
     controllers = {
         "LQR": lambda seed: ROBOT.make_controller("lqr"),
         "Scream.Control": lambda seed: ROBOT.make_controller("scream"),
-        "LQR with dither": Dithered,
+        "LQR with dither": dithered,
     }
     for (title, make), (truth, plant) in itertools.product(controllers.items(), plants.items()):
         verdicts = Counter()

@@ -1,6 +1,7 @@
 """What each addition to the paper's controller buys: the cost with that one part taken out."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,12 @@ from scream_ros.bench.charts import OURS, bars
 from scream_ros.bench.disturbances import cartpole_trials
 from scream_ros.bench.generality import noisy_tone_bob
 from scream_ros.bench.results import Result
+from scream_ros.bench.robustness import CASES_PER_SEED, flawed_shares, summary
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.bench.trial import total
-from scream_ros.control.lqr import lqr
-from scream_ros.control.tuning import DEFAULT
+from scream_ros.compensation.tuning import DEFAULT
+from scream_ros.models.lqr import lqr
+from scream_ros.safety.supervisor import RULES
 from scream_ros.simulation.rig import Hardware
 
 SHORT, MIDDLE, LONG = DEFAULT.forecasters
@@ -55,4 +58,17 @@ def run(out: Path, options: Options) -> list[Result]:
         for variant, cost in zip(VARIANTS, row[1:], strict=True)
     ]
     bars(results, out / "ablation.png")
-    return results
+    return results + _rules(options)
+
+
+def _rules(options: Options) -> list[Result]:
+    """Take out one rule of the supervisor at a time, on robots with flaws."""
+    tunings = {"every rule": DEFAULT} | {f"no {r}": replace(DEFAULT, without=(r,)) for r in RULES}
+    job = partial(flawed_shares, tunings=list(tunings.values()))
+    cases = flawed_cases(CASES_PER_SEED * options.seeds, options)
+    rows = [row for row in parallel(job, cases, options, "rules") if row]
+    return [
+        Result(f"flawed robots, {name}", *figure)
+        for name, outcomes in zip(tunings, zip(*rows), strict=True)
+        for figure in summary(outcomes).items()
+    ]

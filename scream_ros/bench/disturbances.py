@@ -14,7 +14,7 @@ from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.bench.trial import Trial, total
 from scream_ros.bench.users_robot import users_trials
-from scream_ros.control.tuning import OGD
+from scream_ros.compensation.tuning import OGD
 from scream_ros.simulation.file import BENCHMARKS, load_scenario
 
 RECORDS = {"quake": "disturbances/elcentro_1940.csv", "waves": "disturbances/pacwave_buoy_FLT.csv"}

@@ -15,12 +15,12 @@ from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.control.algorithms import make_controller
 from scream_ros.control.controller import Controller
-from scream_ros.control.lqr import lqr
-from scream_ros.control.system import LinearSystem
 from scream_ros.identification.explorer import Explorer
 from scream_ros.identification.handover import Handover
 from scream_ros.identification.least_squares import least_squares
 from scream_ros.identification.response import impulse_response
+from scream_ros.models.lqr import lqr
+from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.bullet import BulletCartPole
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.rig import Hardware, Rig

@@ -10,9 +10,9 @@ from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.control.algorithms import make_controller
 from scream_ros.control.clairvoyant import response
-from scream_ros.control.costs import QuadraticCost
-from scream_ros.control.system import LinearSystem
 from scream_ros.identification.moments import moment_estimate
+from scream_ros.models.costs import QuadraticCost
+from scream_ros.models.system import LinearSystem
 
 PLANT = LinearSystem([[0.7, 0.4], [-0.3, 0.6]], [[0.2], [1.0]], 1.0)
 COST = QuadraticCost([1.0, 1.0], [1.0])

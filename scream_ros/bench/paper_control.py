@@ -10,12 +10,12 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.bench.paper_online import directions
 from scream_ros.control.controller import Controller
-from scream_ros.control.lqr import lqr, spectral_radius
 from scream_ros.control.paper import PAPER_CONTROLLERS, PaperControl
 from scream_ros.control.scream_control import ScreamControl
 from scream_ros.control.stability import PaperTuning
-from scream_ros.control.system import LinearSystem
 from scream_ros.identification.moments import moment_estimate
+from scream_ros.models.lqr import lqr, spectral_radius
+from scream_ros.models.system import LinearSystem
 
 REFERENCES = {"fixed gain": Controller, "ScreamControl": ScreamControl}
 Setting = tuple[float, float]  # in place of the worst-case G (and λ = G), and of κ_B κ³

@@ -16,11 +16,9 @@ from scream_ros.bench.paper_online import DOMAIN, G, regression
 from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.control.closed_loop import ClosedLoop
-from scream_ros.control.costs import QuadraticCost
 from scream_ros.control.paper import PaperControl
 from scream_ros.control.regret import policy_costs, policy_regret
 from scream_ros.control.stability import PaperTuning, strong_stability
-from scream_ros.control.system import LinearSystem
 from scream_ros.learning import (
     Loss,
     Problem,
@@ -29,6 +27,8 @@ from scream_ros.learning import (
     path_length,
     play,
 )
+from scream_ros.models.costs import QuadraticCost
+from scream_ros.models.system import LinearSystem
 
 HORIZONS = (1000, 4000, 16000, 64000)
 STAGES = (1, 4, 16)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array
-from scream_ros.control.system import LinearSystem
+from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.plants import CartPole, LinearPlant
 
 GRAVITY = 9.81
@@ -80,6 +80,68 @@ def stage() -> Problem:
         np.diag([2, 0.5]), 5 * coupling, 3.2e4 * coupling, np.eye(2, 1), forces, 1e-3
     )
     return Problem(plant, np.diag([0, 1e8, 0, 100]), np.diag([0.01]))
+
+
+def crane(scale: ArrayLike = 1.0) -> Problem:
+    """A 2 kg trolley with 1 kg on a 1 m rope, at 50 Hz. `scale` multiplies the two masses."""
+    trolley, load = np.multiply([2.0, 1.0], scale)
+    mass = np.array([[trolley + load, load], [load, load]])
+    forces = {"motor": np.array([1.0, 0]), "load": np.array([1.0, 1])}
+    stiffness = np.diag([0, load * GRAVITY])
+    plant = _mechanical(mass, np.diag([0.5, 0.01]), stiffness, np.eye(2, 1), forces, 0.02)
+    return Problem(plant, np.diag([100.0, 100, 1, 1]), np.diag([0.02]))
+
+
+def oscillator(scale: ArrayLike = 1.0) -> Problem:
+    """A mass that rings at 1 Hz with 1% damping, at 50 Hz. `scale` multiplies mass and spring."""
+    mass, spring = np.multiply([1.0, 40.0], scale)
+    forces = {"motor": np.ones(1), "load": np.ones(1)}
+    plant = _mechanical(np.diag([mass]), 0.126, spring, np.eye(1), forces, 0.02)
+    return Problem(plant, np.diag([1000.0, 1]), np.diag([0.05]))
+
+
+def flexible_joint(scale: ArrayLike = 1.0) -> Problem:
+    """A motor that turns a link through a spring, at 100 Hz. `scale` multiplies the inertias."""
+    coupling = np.array([[1.0, -1], [-1, 1]])
+    forces = {"motor": np.array([1.0, 0]), "load": np.array([0.0, 1])}
+    inertia = np.diag(np.multiply([0.1, 0.3], scale))
+    damping = 0.02 * coupling + np.diag([0.1, 0])
+    plant = _mechanical(inertia, damping, 20 * coupling, np.eye(2, 1), forces, 0.01)
+    return Problem(plant, np.diag([0, 100, 0.1, 1]), np.diag([0.05]))
+
+
+def wrong_way(scale: ArrayLike = 1.0) -> Problem:
+    """Two modes whose summed position first moves the wrong way: a zero at +7 rad/s. At 50 Hz.
+
+    `scale` multiplies their masses.
+    """
+    inputs, seen = np.array([[1.0], [-0.72]]), np.array([1.0, 2, 0, 0])
+    forces = {"motor": inputs[:, 0], "load": np.array([1.0, 0.5])}
+    mass = np.diag(np.multiply([1.0, 1], scale))
+    plant = _mechanical(mass, np.diag([1.0, 0.6]), np.diag([0, 27.0]), inputs, forces, 0.02)
+    return Problem(plant, 100 * np.outer(seen, seen) + 0.1 * np.eye(4), np.diag([0.05]))
+
+
+def two_poles(scale: ArrayLike = 1.0) -> Problem:
+    """A cart that balances poles of 1 m and 0.25 m, at 100 Hz. `scale` multiplies the lengths."""
+    lengths, bob = np.multiply([1.0, 0.25], scale), 0.1
+    mass = np.diag([1 + 2 * bob, *(bob * lengths**2)])
+    mass[0, 1:] = mass[1:, 0] = bob * lengths
+    forces = {"motor": np.eye(3)[0], "load": np.array([1.0, lengths[0], 0])}
+    stiffness = np.diag([0, *(-bob * GRAVITY * lengths)])
+    plant = _mechanical(mass, 0, stiffness, np.eye(3, 1), forces, 0.01)
+    return Problem(plant, np.diag([10.0, 100, 100, 1, 1, 1]), np.diag([0.1]))
+
+
+def hanging_arm(scale: ArrayLike = 1.0) -> Problem:
+    """Three driven links that hang at rest, at 100 Hz. `scale` multiplies the outer two masses."""
+    weights, angles = np.append(2.0, np.multiply([1.5, 1.0], scale)), np.tri(3)
+    sideways = 0.4 * angles @ angles
+    stiffness = GRAVITY * (angles.T * (0.4 * np.cumsum(weights[::-1])[::-1])) @ angles
+    forces = {"motor": np.eye(3)[0], "load": sideways[-1]}
+    mass = (sideways.T * weights) @ sideways + 0.05 * np.eye(3)
+    plant = _mechanical(mass, 0.1 * np.eye(3), stiffness, np.eye(3), forces, 0.01)
+    return Problem(plant, np.diag([1000.0] * 3 + [0.2] * 3), 0.1 * np.eye(3))
 
 
 # The SLICOT benchmark plants: file, states, inputs, and the period they are sampled at here.

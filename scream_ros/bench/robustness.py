@@ -1,6 +1,7 @@
 """Scream.Control against the LQR it replaces, on robots that differ from its model."""
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,15 @@ from matplotlib.figure import Figure
 from scream_ros.arrays import Array
 from scream_ros.bench.cases import Case, draw
 from scream_ros.bench.charts import OURS
+from scream_ros.bench.flawed import LOST, FlawedCase, Outcome, draw_flawed
 from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options, parallel
+from scream_ros.compensation.tuning import DEFAULT, Tuning
 
 CASES_PER_SEED = 120
-TOLERATED = 1.05
+FLAWED_PER_SEED = 240
+FIRST_UNTUNED = 10_000  # the defaults were tuned on flawed cases below this number
+TOLERATED, EXCURSION = 1.05, 1.5
 
 
 def cost(case: Case, algorithm: str) -> float:
@@ -27,20 +32,31 @@ def share(case: Case) -> float:
     return cost(case, "scream") / cost(case, "lqr")
 
 
+def flawed_shares(case: FlawedCase, tunings: Sequence[Tuning] = (DEFAULT,)) -> list[Outcome]:
+    """Return each tuning's cost and peak excursion over LQR's; nothing if the case does not count."""
+    lqr = case.baseline()
+    if lqr is None:
+        return []
+    ours = (case.outcome("scream", LOST * lqr.peak, tuning=tuning) for tuning in tunings)
+    return [Outcome(each.cost / lqr.cost, each.peak / lqr.peak) for each in ours]
+
+
+def flawed_cases(count: int, options: Options) -> list[FlawedCase]:
+    numbers = range(FIRST_UNTUNED, FIRST_UNTUNED + (6 if options.quick else count))
+    return [draw_flawed(number, 5.0 if options.quick else 40.0) for number in numbers]
+
+
 def run(out: Path, options: Options) -> list[Result]:
+    return _wrong_models(out, options) + _flawed(out, options)
+
+
+def _wrong_models(out: Path, options: Options) -> list[Result]:
     count, duration = (6, 5.0) if options.quick else (CASES_PER_SEED * options.seeds, 120.0)
     drawn = [draw(number, duration) for number in range(count)]
-    every = np.array(parallel(share, drawn, options, "cases"))
+    every = np.array(parallel(share, drawn, options, "wrong models"))
     cases = [case for case, value in zip(drawn, every, strict=True) if value > 0]
     shares = every[every > 0]
-    with (out / "cases.csv").open("w", newline="") as file:
-        csv.writer(file).writerows(
-            [("case", "plant", "disturbance", "faults", "share of LQR's cost")]
-            + [
-                (case.number, case.plant, case.disturbance, "; ".join(case.faults), value)
-                for case, value in zip(cases, shares, strict=True)
-            ]
-        )
+    _list(out / "cases.csv", cases, ["share of LQR's cost"], shares[:, None].tolist())
     groups: dict[str, list[float]] = {}
     for case, value in zip(cases, shares, strict=True):
         smooth = () if "friction" in case.faults else ("no friction",)
@@ -54,6 +70,41 @@ def run(out: Path, options: Options) -> list[Result]:
     for name in sorted(groups):
         results += [Result(name, *figure) for figure in _figures(np.array(groups[name])).items()]
     return results
+
+
+def _flawed(out: Path, options: Options) -> list[Result]:
+    drawn = flawed_cases(FLAWED_PER_SEED * options.seeds, options)
+    found = zip(drawn, parallel(flawed_shares, drawn, options, "flaws"), strict=True)
+    counted = [(case, outcomes[0]) for case, outcomes in found if outcomes]
+    titles = ["share of LQR's cost", "share of LQR's peak excursion"]
+    _list(out / "flawed.csv", [case for case, _ in counted], titles, [each for _, each in counted])
+    groups: dict[str, list[Outcome]] = {}
+    for case, outcome in counted:
+        for name in ("all", case.plant, *case.faults):
+            groups.setdefault(f"flawed: {name}", []).append(outcome)
+    return [
+        Result(name, *figure) for name in sorted(groups) for figure in summary(groups[name]).items()
+    ]
+
+
+def summary(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    costs, peaks = np.array(outcomes).T
+    return _figures(costs) | {f"peak above {EXCURSION}": int((peaks > EXCURSION).sum())}
+
+
+def _list(
+    path: Path,
+    cases: Sequence[Case | FlawedCase],
+    titles: list[str],
+    rows: Sequence[Sequence[float]],
+) -> None:
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["case", "plant", "disturbance", "faults", *titles])
+        for case, row in zip(cases, rows, strict=True):
+            writer.writerow(
+                [case.number, case.plant, case.disturbance, "; ".join(case.faults), *row]
+            )
 
 
 PLOTTED = ("all", "no friction", "friction", "saturation", "kick", "delay 3")

@@ -12,7 +12,7 @@ from scream_ros.config.document import blamed_on
 from scream_ros.config.exploring import make_explorer
 from scream_ros.config.file import Robot, load_robot
 from scream_ros.control.controller import Controller
-from scream_ros.control.margins import delay_margin, gain_margin
+from scream_ros.models.margins import delay_margin, gain_margin
 from scream_ros.runtime.design import Design
 from scream_ros.runtime.writer import check_messages
 from scream_ros.storage.store import Store

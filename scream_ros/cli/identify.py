@@ -9,12 +9,12 @@ from scream_ros.cli.identify_input import read_input
 from scream_ros.config.description import Robot
 from scream_ros.config.exploring import with_model
 from scream_ros.config.file import revised, robot_from_mapping, write_robot
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.files import refuse_overwrite, write_atomically
 from scream_ros.identification.excitation import excitation
 from scream_ros.identification.pipeline import check_size, identify, neutral_cost
 from scream_ros.identification.prediction import Prediction
+from scream_ros.models.system import LinearSystem
 from scream_ros.replay.pairing import Log
 
 

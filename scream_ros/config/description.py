@@ -17,8 +17,9 @@ from scream_ros.config.channels import Channel
 from scream_ros.config.settings import SETTINGS
 from scream_ros.control.algorithms import make_controller
 from scream_ros.control.controller import Controller
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
+from scream_ros.estimation.observer import Differences, Observer
+from scream_ros.models.system import LinearSystem
 from scream_ros.sharing import Actuator, Allocator
 
 # A part of a field path that says what it holds. The group is empty for a rate.
@@ -217,6 +218,16 @@ class Robot:
         if self.authority is not None:
             controller.authority = self.authority
         return controller
+
+    def make_observer(self) -> Observer | Differences:
+        paths = [path for source in self.sources for path in source.fields]
+        noise = np.where([path is None for path in paths], math.inf, self.noise)
+        if self.model:
+            options: dict[str, Any] = {"noise": noise, "joints": self.pairs, "delay": self.delay}
+            return Observer(self.model, self.Q, self.R, **options)
+        if not set(np.flatnonzero(np.isinf(noise))) <= {velocity for _, velocity in self.pairs}:
+            raise ScreamError("model: is needed to estimate a state that has no sensor")
+        return Differences(self.dt, noise, self.pairs)
 
     def make_allocator(self) -> Allocator | None:
         if self.sharing is None:

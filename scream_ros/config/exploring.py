@@ -9,10 +9,10 @@ from typing import Any
 from scream_ros.config.description import Robot
 from scream_ros.config.document import blamed_on
 from scream_ros.config.file import revised
-from scream_ros.control.lqr import lqr
 from scream_ros.errors import ScreamError
 from scream_ros.identification.explorer import Explorer
 from scream_ros.identification.model import Model
+from scream_ros.models.lqr import lqr
 
 
 def make_explorer(robot: Robot) -> Explorer:

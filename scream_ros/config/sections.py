@@ -12,9 +12,9 @@ from scream_ros.config.channels import Channel, read_channel, read_constants, ro
 from scream_ros.config.description import Exploration, Safety, Service, Sharing
 from scream_ros.config.document import Settings, blamed_on
 from scream_ros.config.values import counted, listed, names, to_float, vector
-from scream_ros.control.lqr import lqr, spectral_radius
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
+from scream_ros.models.lqr import lqr, spectral_radius
+from scream_ros.models.system import LinearSystem
 
 
 def read_model(settings: Settings, dt: float, Q: Array, R: Array, K: Array | None) -> LinearSystem:

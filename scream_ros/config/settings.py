@@ -65,7 +65,7 @@ SETTINGS = {setting.key: setting for setting in [
     Setting("limits.u_max", vector("input"), "required by the node", "The largest command, holding command included."),
     Setting("limits.u_min", vector("input"), "−`u_max`", "The smallest command."),
     Setting("limits.du_max", vector("input", above=0, blank=inf), "none", "The fastest change of the command, per second. The safe command is not held to it."),
-    Setting("controller.algorithm", text, "`scream`", "`scream`, `ader`, `ogd`, `lqr`, `integral` or `observer`."),
+    Setting("controller.algorithm", text, "`scream`", "`scream`, `ader`, `ogd`, `lqr`, `integral`, `observer` or `paper`."),
     Setting("controller.K", matrix("input", "state"), "the LQR gain", "Your own stabilising gain, u = −K x."),
     Setting("controller.authority", number(0, 1), "the controller's", "How much the learned term may add, from 0 to 1. Raising it lets larger disturbances be cancelled; 0 is plain feedback."),
     Setting("controller.learned_state", text, None, "A file that keeps what was learned from run to run. Wear is kept beside it. Paths start at the robot file's folder."),

@@ -9,8 +9,8 @@ from scream_ros.config.document import Settings, blamed_on
 from scream_ros.config.frames import QUATERNION_ANGLE
 from scream_ros.config.trajectory import TRAJECTORY, streamed
 from scream_ros.config.values import counted, listed
-from scream_ros.control.system import MAX_INPUTS, MAX_STATES
 from scream_ros.errors import ScreamError
+from scream_ros.models.system import MAX_INPUTS, MAX_STATES
 
 
 def read_states(settings: Settings) -> tuple[tuple[Channel, ...], tuple[str, ...]]:

@@ -1,1 +1,1 @@
-"""Linear plants, their costs, and the controllers. No ROS."""
+"""Controllers, wired from estimation, the baseline, compensation and safety."""

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array, matrix, vector
-from scream_ros.control.costs import QuadraticCost
-from scream_ros.control.lqr import lqr
-from scream_ros.control.system import LinearSystem
+from scream_ros.models.costs import QuadraticCost
+from scream_ros.models.lqr import lqr
+from scream_ros.models.system import LinearSystem
 
 
 def clairvoyant(

@@ -1,12 +1,11 @@
 """A controller on its own model, driven by given disturbances."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array, vector
 from scream_ros.control.controller import Controller
-from scream_ros.control.feedback import delay_taps
-from scream_ros.control.system import LinearSystem
+from scream_ros.models.delay_line import DelayLine
+from scream_ros.models.system import LinearSystem
 
 
 class ClosedLoop:
@@ -19,9 +18,7 @@ class ClosedLoop:
         self, controller: Controller, x0: ArrayLike | None = None, plant: LinearSystem | None = None
     ) -> None:
         self.controller, self.plant = controller, plant or controller.system
-        taps = delay_taps(controller.delay, controller.feedback.queued + 1)
-        self._acting = np.kron(taps, self.plant.B)
-        self._sent: Array = np.zeros(self._acting.shape[1])
+        self._line = DelayLine(self.plant.inputs, controller.delay)
         self.x = vector("x0", 0.0 if x0 is None else x0, controller.system.states)
 
     def advance(self, w: Array, setpoint: Array | None = None) -> tuple[Array, float]:
@@ -29,8 +26,7 @@ class ClosedLoop:
         controller = self.controller
         u = controller.step(self.x, setpoint)
         cost = controller.cost(self.x if setpoint is None else self.x - setpoint, u)
-        self._sent = np.concatenate((u, self._sent[: -u.size])) if controller.delay else u
-        self.x = self.plant.A.dot(self.x) + self._acting.dot(self._sent) + w
+        self.x = self.plant.step(self.x, self._line.push(u)) + w
         return u, cost
 
     def restart(self, x0: ArrayLike) -> None:

@@ -1,23 +1,25 @@
-"""What every controller shares: feedback, limits, and recovery of the disturbance."""
+"""The wiring of every controller: estimate w, add v to the baseline's u, and make it safe."""
 
 import math
-from collections.abc import Mapping
-from copy import deepcopy
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from scream_ros.arrays import Array, matrix, vector
-from scream_ros.control.costs import Cost, design_cost
-from scream_ros.control.feedback import SPARE, Feedback
-from scream_ros.control.learned import Learned, entry
-from scream_ros.control.limits import Limits
-from scream_ros.control.lqr import lqr
-from scream_ros.control.system import LinearSystem
+from scream_ros.arrays import Array, vector
+from scream_ros.compensation.compensator import Compensator
+from scream_ros.control.baseline import Baseline
 from scream_ros.control.upgrade import upgraded
 from scream_ros.errors import ScreamError
+from scream_ros.estimation.delay import SPARE, DelayEstimator
+from scream_ros.estimation.disturbance import DisturbanceEstimator
+from scream_ros.learned import Learned, entry
+from scream_ros.models.costs import Cost
+from scream_ros.models.period import Period
+from scream_ros.safety.supervisor import Supervisor
 from scream_ros.stateful import Snapshot, Stateful, prefixed, under
 
 SNAPSHOT_FORMAT = 3  # rises whenever the name, shape or meaning of a snapshot's entry changes
@@ -38,55 +40,34 @@ class Status:
 
 
 class Controller(Stateful):
-    """u = −K x̂ + v within limits. On its own v is zero, and this is LQR.
+    """u = baseline + v, within limits. The compensator proposes v, and the supervisor admits it.
 
-    A subclass supplies v through `_propose`, and improves it in `_update`.
-
-    Args:
-        system: The plant's model.
-        Q, R: The cost xᵀQx + uᵀRu, as matrices or diagonals.
-        K: A stabilising gain to build on, in place of the LQR gain for Q and R.
-        u_max, u_min: Bounds on each input. `u_min` is −`u_max` unless given.
-        du_max: Bound on each input's change per second.
-        delay: Steps from a command to its effect, possibly fractional. It is compensated.
+    Data flows one way, and no part knows another. The parts after the compensator are optional.
     """
 
-    state: ClassVar[tuple[str, ...]] = (
-        "frozen", "_authority", "_x", "_setpoint", "_sent", "_expected", "_follows", "_pending",
-        "_w", "_recovered", "_v", "_wanted", "_u", "_applied", "_started",
+    state = (
+        "frozen", "_authority", "_pending", "_x", "_setpoint", "_w", "_v", "_added", "_wanted",
+        "_u", "disturbance", "compensator", "supervisor", "delay_estimator", "_period",
     )  # fmt: skip
 
     def __init__(
         self,
-        system: LinearSystem,
-        Q: ArrayLike,
-        R: ArrayLike,
-        *,
-        K: ArrayLike | None = None,
-        u_max: ArrayLike | None = None,
-        u_min: ArrayLike | None = None,
-        du_max: ArrayLike | None = None,
-        delay: float = 0,
+        baseline: Baseline,
+        compensator: Compensator,
+        supervisor: Supervisor | None = None,
+        delay_estimator: DelayEstimator | None = None,
     ) -> None:
-        n, m = system.states, system.inputs
-        self.system, self.delay = system, delay
-        self.cost = design_cost(Q, R, n, m)
-        self.K = lqr(system, Q, R)[0] if K is None else matrix("K", K, (m, n))
-        self.limits = Limits(m, system.dt, u_max, u_min, du_max)
-        self.feedback = Feedback(system, self.cost, self.K, delay)
-        self._holding = self.feedback.holding()
-        self._from_setpoint = self.K + self._holding
-        self._from_state = -self.feedback.gain[:, :n]
-        self._from_queue = -self.feedback.gain[:, n:]
-        commands = self.feedback.queued + SPARE + 1
-        self._predict = np.hstack([system.A, self.feedback.acting(commands)])
-        self.frozen, self._authority = False, 1.0
-        self._x, self._setpoint, self._expected, self._w = np.zeros((4, n))
-        self._v, self._wanted, self._u, self._applied = np.zeros((4, m))
-        self._sent = np.zeros(m * commands)  # the last commands, newest first
-        self._follows = self._pending = self._recovered = False
-        self._started = 1.0  # rises from 0 to 1 in the second after a `start`
-        self._origin = np.zeros(n)
+        self.baseline, self.compensator = baseline, compensator
+        self.supervisor, self.delay_estimator = supervisor, delay_estimator
+        self.feedback = self._loop = feedback = baseline.feedback  # as declared, and as found
+        self.system, self.cost, self.K = feedback.system, feedback.cost, feedback.K
+        self.delay, self.limits = feedback.delay, baseline.limits
+        spare = SPARE if delay_estimator else 0
+        self.disturbance = DisturbanceEstimator(self.system, self.delay, spare)
+        self.frozen, self._authority, self._pending = False, 1.0, False
+        self._period = Period(compensator.steps, self.cost, baseline.holding)
+        self._x = self._setpoint = self._w = self._origin = np.zeros(self.system.states)
+        self._v = self._added = self._wanted = self._u = np.zeros(self.system.inputs)
 
     @property
     def authority(self) -> float:
@@ -116,32 +97,34 @@ class Controller(Stateful):
         """
         if self._pending:
             self.learn()
-        m = self.system.inputs
         try:
             x = _checked("x", x, self.system.states)
-            target = self._origin if setpoint is None else _checked("setpoint", setpoint, x.size)
-            exerted = None if effort is None else _checked("effort", effort, m)
+            target = None if setpoint is None else _checked("setpoint", setpoint, x.size)
+            exerted = None if effort is None else _checked("effort", effort, self.system.inputs)
         except ScreamError:
             self.gap()
             raise
-        self._recovered = self._follows
-        if not self._follows:
-            self._w = self._origin
-        elif exerted is None:
-            self._w = x - self._expected
-        else:
-            self._w = x - self.system.A.dot(self._x) - self.system.B.dot(exerted)
-        self._x, self._setpoint, self._pending = x, target, True
-        u = self._from_state.dot(x)
-        if self.feedback.queued:
-            u += self._from_queue.dot(self._sent[: m * self.feedback.queued])
-        if setpoint is not None:
-            u += self._from_setpoint.dot(target)
-        self._v = self._propose()
-        if self._authority < 1:
-            self._v = self._authority * self._v
-        self._wanted = u + self._v
-        self._u = self.limits.clip(self._guard(self._wanted), self._sent[:m])
+        supervisor, sent, share = self.supervisor, self.disturbance.line.sent, self._authority
+        self._x, self._setpoint = x, self._origin if target is None else target
+        w = self.disturbance.recover(x, exerted)
+        u = self.baseline.command(x, target, sent)
+        v = self.compensator.propose(w, x, self._setpoint)
+        if supervisor:
+            if w is not None:
+                supervisor.note(w, self.disturbance.acting, exerted)
+            v = supervisor.admit(v, x if target is None else x - target)
+        self._v = self._added = v if share == 1 else share * v
+        if self._loop is not self.feedback:
+            # Predicting over a found delay outlasts a release: saturation needs the margin most.
+            trust = share * (supervisor.ceiling if supervisor else 1.0)
+            self._added = self._v + trust * (
+                self.feedback.effort(x, sent) - self._loop.effort(x, sent)
+            )
+        self._wanted = u = u + self._added
+        if supervisor and share:
+            u = supervisor.recover(u, x, sent, share)
+        self._u, self._pending = self.limits.clip(u, sent[0]), True
+        self._w = self._origin if w is None else w
         return self._u.copy()
 
     def learn(self, applied: ArrayLike | None = None, cost: Cost | None = None) -> None:
@@ -152,14 +135,28 @@ class Controller(Stateful):
         """
         if not self._pending:
             return
-        m = self.system.inputs
-        u = self._u if applied is None else _checked("applied", applied, m)
-        known = np.concatenate((self._x, u, self._sent[:-m]))
-        self._sent, self._expected = known[self.system.states :], self._predict.dot(known)
-        self._applied, self._follows, self._pending = u, True, False
-        if self._started < 1:
-            self._started = min(1.0, self._started + self.system.dt)
-        self._update(self.cost if cost is None else cost)
+        u = self._u if applied is None else _checked("applied", applied, self.system.inputs)
+        self._pending = False
+        self.disturbance.advance(u)
+        if self.supervisor:
+            self.supervisor.watch(
+                self._wanted, None if u is self._u and not self.limits.rate_limited else u
+            )
+        cost = self.cost if cost is None else cost
+        if self._period.add(self._x, u, self._setpoint, self._v, self._wanted, cost):
+            self._update(self._period)
+
+    def _update(self, period: Period) -> None:
+        if self.compensator.at_rest:
+            self._interrupt(None, fade=False)
+            return self.supervisor.rest() if self.supervisor else None
+        if self.supervisor:
+            self.supervisor.update(period, self.compensator.steady)
+        if not self.frozen:
+            self.compensator.update(period)
+            if self.delay_estimator:
+                self.delay_estimator.update(period.steps)
+                self._assume(self.delay_estimator.delay)
 
     def gap(self, missed: int | None = None, applied: ArrayLike | None = None) -> None:
         """Note that the next state does not follow the last. What was learned is kept.
@@ -168,13 +165,9 @@ class Controller(Stateful):
         `applied` is the command that was in force meanwhile, if it was not the last one.
         """
         self.learn()
-        m = self.system.inputs
-        if missed or applied is not None:
-            held = self._sent[:m] if applied is None else _checked("applied", applied, m)
-            steps = min(missed or self._sent.size, self._sent.size // m)
-            self._sent = np.concatenate((np.tile(held, steps), self._sent))[: self._sent.size]
-        self._follows = False
-        self._interrupt(missed)
+        held = None if applied is None else _checked("applied", applied, self.system.inputs)
+        self.disturbance.gap(missed, held)
+        self._interrupt(missed, fade=True)
 
     def start(self, applied: ArrayLike) -> None:
         """Take over a robot on which the command `applied` is in force.
@@ -182,24 +175,64 @@ class Controller(Stateful):
         What was learned is kept, and fades in. The next command owes nothing else to the past.
         """
         self.gap(applied=applied)
-        self._started = 0.0
+        self.compensator.start()
+        if self.supervisor:
+            self.supervisor.start(self.disturbance.line.sent[0].copy())
+
+    def reset(self) -> None:
+        """Forget all that was learned. The commands on their way, and the settings, are kept."""
+        self.gap()
+        for part in (self.compensator, self.supervisor, self.delay_estimator):
+            if part:
+                part.forget()
+        self._assume(self.delay)
+
+    def status(self, names: Sequence[str] = ()) -> Status:
+        """`names` are the states', for the reason to name a joint by."""
+        supervisor, estimator = self.supervisor, self.delay_estimator
+        idle = "frozen" if self.frozen else "learning"
+        return Status(
+            disturbance=self._w.copy(),
+            learned=self._added.copy(),
+            weights=self.compensator.weights,
+            fade=self._authority * (supervisor.share if supervisor else 1.0),
+            reason=(supervisor.reason(self._authority, names) or idle)
+            if supervisor
+            else "not supervised",
+            delay=self._loop.delay,
+            model_fit=estimator.fit if estimator else math.nan,
+            saturated=bool((self._wanted != self._u).any()),
+        )
 
     def learned(self) -> Learned:
         """Return what was learned, in the form that later releases read too."""
-        return {}
+        found = {"delay": np.array(float(self._loop.delay))} if self.delay_estimator else {}
+        judged = self.supervisor.learned() if self.supervisor else {}
+        return self.compensator.learned() | found | judged
 
     def adopt(self, learned: Mapping[str, Any]) -> None:
         """Continue from what `learned` returned, or refuse it and change nothing."""
+        with self._unchanged_if_refused():
+            self.reset()
+            self._adopt_delay(learned)
+            self.compensator.adopt(learned)
+            if self.supervisor:
+                self.supervisor.adopt(learned)
 
     def snapshot(self) -> Snapshot:
         """Return a copy of the whole state. It holds `learned()` too, for other releases."""
-        heading = {"format": np.array(SNAPSHOT_FORMAT), "command": self._sent[: self.system.inputs]}
-        return deepcopy(heading) | super().snapshot() | prefixed("learned.", self.learned())
+        heading = {
+            "format": np.array(SNAPSHOT_FORMAT),
+            "command": self.disturbance.line.sent[0].copy(),
+        }
+        return heading | super().snapshot() | prefixed("learned.", self.learned())
 
     def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
         """Continue from a snapshot: bit for bit, or from the learning in another release's."""
         if snapshot.get("format") == SNAPSHOT_FORMAT:
-            return self._restore(snapshot)
+            with self._unchanged_if_refused():
+                self._adopt_delay(under("learned.", snapshot))  # the parts' shapes depend on it
+                return super().restore(snapshot)
         snapshot = snapshot if "format" in snapshot else upgraded(snapshot)
         applied = entry(snapshot, "command", (self.system.inputs,))
         settings = bool(entry(snapshot, "frozen")), float(entry(snapshot, "authority"))
@@ -207,42 +240,37 @@ class Controller(Stateful):
         self.frozen, self.authority = settings
         self.gap(applied=applied)
 
-    def _restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
-        super().restore(snapshot)
+    def _interrupt(self, missed: int | None, fade: bool) -> None:
+        if self.delay_estimator:
+            self.delay_estimator.restart()
+        if not self.compensator.interrupt(missed):
+            self._period.restart()
+            if self.supervisor and fade:
+                self.supervisor.interrupt()
 
-    def reset(self) -> None:
-        """Forget all that was learned. The commands on their way, and the settings, are kept."""
-        self.gap()
-        self._forget()
+    def _assume(self, delay: float) -> None:
+        """Recover, predict, learn and judge as if commands took `delay` steps."""
+        if delay != self._loop.delay:
+            self._loop = self.feedback if delay == self.delay else self.feedback.delayed(delay)
+            self.disturbance.line.assume(delay)
+            self.compensator.assume(self._loop)
+            if self.supervisor:
+                self.supervisor.assume(self._loop)
 
-    def status(self) -> Status:
-        return Status(
-            disturbance=self._w.copy(),
-            learned=self._v.copy(),
-            weights=np.zeros(0),
-            fade=self._authority,
-            reason="not supervised",
-            delay=self.delay,
-            model_fit=float("nan"),
-            saturated=bool((self._wanted != self._u).any()),
-        )
+    def _adopt_delay(self, learned: Mapping[str, Any]) -> None:
+        if self.delay_estimator:
+            self.delay_estimator.adopt(float(entry(learned, "delay")))
+            self._assume(self.delay_estimator.delay)
 
-    def _propose(self) -> Array:
-        """Return v, given `_x` and, if `_recovered`, the disturbance `_w` that led to it."""
-        return np.zeros(self.system.inputs)
-
-    def _guard(self, wanted: Array) -> Array:
-        """Return the command to put through the limits."""
-        return wanted
-
-    def _update(self, cost: Cost) -> None:
-        """Learn from the step just taken, unless `frozen`."""
-
-    def _interrupt(self, missed: int | None) -> None:
-        """Carry the recent history across a gap, or drop it."""
-
-    def _forget(self) -> None:
-        """Return to the state of knowing nothing."""
+    @contextmanager
+    def _unchanged_if_refused(self) -> Iterator[None]:
+        delay, before = self._loop.delay, super().snapshot()
+        try:
+            yield
+        except ScreamError:
+            self._assume(delay)
+            super().restore(before)
+            raise
 
 
 def _checked(name: str, value: ArrayLike, size: int) -> Array:

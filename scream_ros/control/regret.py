@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array, matrix, numbers, vector
-from scream_ros.control.costs import Cost
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
+from scream_ros.models.costs import Cost
+from scream_ros.models.system import LinearSystem
 
 
 def policy_costs(

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array, matrix
-from scream_ros.control.costs import QuadraticCost
-from scream_ros.control.lqr import power_sum, spectral_radius
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.learning import OperatorNormBalls, Problem
+from scream_ros.models.costs import QuadraticCost
+from scream_ros.models.lqr import power_sum, spectral_radius
+from scream_ros.models.system import LinearSystem
 
 MAX_TAPS = 100
 MAX_ROLLOUT = 500

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from scream_ros.control.learned import Learned
 from scream_ros.errors import ScreamError
+from scream_ros.learned import Learned
 from scream_ros.stateful import Snapshot, prefixed, under
 
 _RENAMED = {

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scream_ros.control.costs import design_cost
-from scream_ros.control.lqr import lqr
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.identification.pipeline import ROUGH, identify, neutral_cost
 from scream_ros.identification.response import Yardstick
 from scream_ros.identification.segments import Segment, between, length, unbroken
+from scream_ros.models.costs import design_cost
+from scream_ros.models.lqr import lqr
+from scream_ros.models.system import LinearSystem
 
 MOST_SAMPLES = 100_000
 CLOSE = 0.15  # a gap in the closed-loop impulse response that still confirms a model

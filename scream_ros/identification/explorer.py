@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array, matrix, vector
-from scream_ros.control.costs import QuadraticCost, design_cost
-from scream_ros.control.limits import Limits
 from scream_ros.errors import ScreamError
 from scream_ros.identification.background import BackgroundFit
 from scream_ros.identification.excitation import CURE
@@ -16,6 +14,8 @@ from scream_ros.identification.model import Model
 from scream_ros.identification.pipeline import Identification, check_size, fewest_samples, identify
 from scream_ros.identification.probe import Probe
 from scream_ros.identification.segments import LONGEST_BRIDGE, Segment
+from scream_ros.models.costs import QuadraticCost, design_cost
+from scream_ros.models.limits import Limits
 
 DURATION = 30.0  # s, where neither a duration nor a horizon is given
 SETTLE = 3.0  # s between the probe's end and the verdict, in which its effect dies away

@@ -3,13 +3,14 @@
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.control.costs import QuadraticCost
-from scream_ros.control.feedback import Feedback, delay_taps
-from scream_ros.control.lqr import lqr, spectral_radius
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.response import Yardstick
+from scream_ros.models.costs import QuadraticCost
+from scream_ros.models.delay_line import delay_taps
+from scream_ros.models.feedback import Feedback
+from scream_ros.models.lqr import lqr, spectral_radius
+from scream_ros.models.system import LinearSystem
 
 
 def uncertainty(found: Estimate, K: Array, cost: QuadraticCost) -> float:

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from scream_ros.arrays import Array
-from scream_ros.control.system import MAX_STATES, LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.identification.urdf import Joint
+from scream_ros.models.system import MAX_STATES, LinearSystem
 
 GRAVITY = (0.0, 0.0, -9.81)
 ROUNDING = 0.02  # a passive joint this near to its balance is put there: 3.14 means π

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.control.system import LinearSystem
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.segments import Segment, spread
+from scream_ros.models.system import LinearSystem
 
 BLOCKS = 10  # stretches of the log, whose scatter tells an offset from a gust
 NEGLIGIBLE = 0.05  # of a signal's deviation in the log

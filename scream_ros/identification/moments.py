@@ -3,8 +3,8 @@
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
+from scream_ros.models.system import LinearSystem
 
 
 def moment_estimate(

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array
-from scream_ros.control.costs import QuadraticCost, design_cost
 from scream_ros.errors import ScreamError
 from scream_ros.identification.bridging import bridge, estimate_across
 from scream_ros.identification.estimate import Estimate
@@ -24,6 +23,7 @@ from scream_ros.identification.segments import (
     unbroken,
 )
 from scream_ros.identification.validation import LEAST_FIT, Validation, validate
+from scream_ros.models.costs import QuadraticCost, design_cost
 
 MAX_STATES = 32
 MAX_INPUTS = 16

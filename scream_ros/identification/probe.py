@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array, vector
-from scream_ros.control.limits import Limits
 from scream_ros.errors import ScreamError
+from scream_ros.models.limits import Limits
 
 HOLD = 0.05  # s. A sign each step would put little power where a mechanism's slow modes are.
 RISE = 2.0  # s from nothing to the full amplitude, at the start and after backing off

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.control.lqr import spectral_radius
+from scream_ros.models.lqr import spectral_radius
 
 SHORTEST, LONGEST = 500, 2000  # steps: enough for a slow instability to show
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.control.costs import QuadraticCost
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.gains import choose_gain, survives_lag
 from scream_ros.identification.prediction import Prediction, predict, unexplained_response
 from scream_ros.identification.segments import Segment, between, length
+from scream_ros.models.costs import QuadraticCost
 
 MOST_UNCERTAINTY = 0.3
 MOST_UNEXPLAINED = 0.2

@@ -10,10 +10,10 @@ from scream_ros.config.description import Robot
 from scream_ros.config.exploring import identified
 from scream_ros.config.file import robot_from_mapping, write_robot
 from scream_ros.errors import ScreamError
+from scream_ros.estimation.observer import POSITIONS
 from scream_ros.files import check_writable
 from scream_ros.identification.model import Model
 from scream_ros.runtime.design import Design
-from scream_ros.runtime.observer import POSITIONS
 
 
 class Adoption:

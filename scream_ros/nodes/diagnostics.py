@@ -10,7 +10,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from scream_ros.control.margins import delay_margin
+from scream_ros.models.margins import delay_margin
 from scream_ros.nodes import symptoms
 from scream_ros.nodes.adoption import Adoption
 from scream_ros.nodes.keeper import Keeper
@@ -118,7 +118,7 @@ class Diagnostics:
         if law.explorer:
             values["exploration"] = self._adoption.rejection or law.explorer.message
         elif controller := (runtime.comparison or law).controller:
-            status = controller.status()
+            status = controller.status(robot.names)
             values["supervisor"], values["fade"] = status.reason, f"{status.fade:.2f}"
             values["model fit"] = f"{status.model_fit:.3f}"
             values["delay (s)"] = f"{status.delay * robot.dt:.4g}"

@@ -9,9 +9,10 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from scream_ros.config.channels import Channel
+from scream_ros.config.channels import JOINT_STATE, Channel
 from scream_ros.config.document import blamed_on
 from scream_ros.nodes import graph
+from scream_ros.nodes.joint_states import JointStates
 from scream_ros.nodes.spinner import DEPTH, Direct, Turn
 from scream_ros.runtime.arrival import Arrivals
 from scream_ros.runtime.writer import check_readable, message_class
@@ -28,6 +29,7 @@ class Input:
         self.sections: list[str] = []
         self.handlers: list[Handler] = []
         self.heard = False
+        self.decoder: JointStates | None = None
         self.durabilities: set[DurabilityPolicy] = set()  # of its reliable subscriptions
         self._sent: deque[int] = deque(maxlen=2 * DEPTH)
 
@@ -46,6 +48,8 @@ class Input:
             now, time.time(), 1e-9 * sent, 1e-9 * info["received_timestamp"]
         )
         self.heard = True
+        if self.decoder:
+            message = self.decoder.read(message)
         for handler in self.handlers:
             handler(message, now, arrived)
 
@@ -70,6 +74,8 @@ class Inputs:
         for topic in self.topics.values():
             if first:
                 topic.handlers.insert(0, _shown(first, topic.channel))
+            elif topic.channel.type == JOINT_STATE:
+                topic.decoder = JointStates()
             self._subscribe(topic, ANY_PUBLISHER)
 
     def strengthen(self) -> None:
@@ -85,7 +91,9 @@ class Inputs:
     def _subscribe(self, topic: Input, qos: QoSProfile) -> None:
         group = Direct(Turn.STATE if "state" in topic.sections else Turn.BEFORE)
         kind, name = message_class(topic.channel.type), topic.channel.topic
-        self._node.create_subscription(kind, name, topic.take, qos, callback_group=group)
+        self._node.create_subscription(
+            kind, name, topic.take, qos, callback_group=group, raw=bool(topic.decoder)
+        )
 
 
 def _shown(watcher: Callable[[Channel, Any], None], channel: Channel) -> Handler:

@@ -113,7 +113,7 @@ def _turn(subscription: Any) -> Turn:
 def _serve(subscription: Any, turns: int) -> None:
     direct = isinstance(subscription.callback_group, Direct)
     for _ in range(turns):
-        taken = subscription.handle.take_message(subscription.msg_type, False)
+        taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
         if taken is None:
             return
         subscription.callback(*taken) if direct else subscription.callback(taken[0])

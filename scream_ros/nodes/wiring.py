@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import time
 from collections import deque
 from functools import partial
@@ -95,6 +96,7 @@ class Wiring:
     def command(self, values: list[float]) -> None:
         self.output.send(values)
         self._published = time.monotonic()
+        os.sched_yield()  # a receiver that woke on this core goes before our learning
         self.output.expect_echo()
         if self.recording:
             self.recording.sent(self.output.message, values)

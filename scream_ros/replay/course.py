@@ -7,10 +7,10 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.config.description import Robot
 from scream_ros.control.clairvoyant import clairvoyant
-from scream_ros.control.costs import QuadraticCost
-from scream_ros.control.feedback import delay_taps
-from scream_ros.control.lqr import lqr, spectral_radius
-from scream_ros.control.system import LinearSystem
+from scream_ros.models.costs import QuadraticCost
+from scream_ros.models.delay_line import delay_taps
+from scream_ros.models.lqr import lqr, spectral_radius
+from scream_ros.models.system import LinearSystem
 from scream_ros.replay.pairing import Log
 
 BLOCK = 20_000  # steps
@@ -70,7 +70,7 @@ class Course:
         if log.effort is not None:
             acting = np.where(np.isnan(log.effort[rows]), acting, log.effort[rows])
         following = (t + 1) % self.steps
-        w = log.x[following] - log.x[rows] @ self.plant.A.T - np.dot(acting, self.plant.B.T)
+        w = log.x[following] - self.plant.step(log.x[rows], np.asarray(acting))
         w[np.isin(following, self.restarts)] = 0
         return w
 

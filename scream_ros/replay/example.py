@@ -10,8 +10,8 @@ from scream_ros.bags.decoding import standard_types
 from scream_ros.bags.writer import BagWriter
 from scream_ros.config.channels import ARRAY, JOINT_STATE
 from scream_ros.config.description import Robot
-from scream_ros.control.lqr import lqr
 from scream_ros.errors import ScreamError
+from scream_ros.models.lqr import lqr
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.plants import CartPole
 

@@ -13,7 +13,6 @@ from scream_ros.replay.collect import WHOLE, Collector
 from scream_ros.replay.order import Unsorted
 from scream_ros.replay.pairing import Log, pair
 from scream_ros.replay.progress import progress
-from scream_ros.runtime.observer import Observer
 from scream_ros.runtime.sampler import Layout
 
 
@@ -68,7 +67,7 @@ def _estimate(log: Log, robot: Robot) -> None:
         log.notes.append(f"These states are missing, and were estimated: {', '.join(missing)}.")
     if not (missing or robot.noise.any()):
         return
-    observer = Observer(robot)
+    observer = robot.make_observer()
     starts = {rows.start for rows in log.runs}
     periods = np.maximum(1, np.rint(np.diff(log.time, prepend=0) / log.dt)).astype(int)
     follows = np.ones(len(periods), bool)

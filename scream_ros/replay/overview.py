@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import welch
 
 from scream_ros.arrays import Array
-from scream_ros.control.lqr import lqr
+from scream_ros.models.lqr import lqr
 from scream_ros.replay.course import BLOCK, Course, Trace
 
 DRAWN = ("recorded", "lqr", "scream")  # whose states and commands are plotted

@@ -6,7 +6,7 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.control.closed_loop import ClosedLoop
-from scream_ros.control.system import LinearSystem
+from scream_ros.models.system import LinearSystem
 from scream_ros.replay.counterfactual import Rider
 from scream_ros.replay.course import Course
 from scream_ros.replay.progress import progress

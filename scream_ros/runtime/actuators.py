@@ -29,10 +29,12 @@ class Actuators:
     def values(self, inputs: Array) -> list[float]:
         """Each actuator's command: finite, and within its limit."""
         wanted = inputs.tolist()
-        if not math.isfinite(sum(wanted)):
-            raise ArithmeticError(f"the command is {wanted}")
-        values = [min(max(u, low), high) for u, (low, high) in zip(wanted, self._limits)]
-        return self.allocator.allocate(values).tolist() if self.allocator else values
+        for index, (low, high) in enumerate(self._limits):
+            if not low < wanted[index] < high:  # the holding command may round it past a limit
+                if not math.isfinite(wanted[index]):
+                    raise ArithmeticError(f"the command is {wanted}")
+                wanted[index] = min(max(wanted[index], low), high)
+        return self.allocator.allocate(wanted).tolist() if self.allocator else wanted
 
     def count(self, inputs: Array, values: Sequence[float], row: Sequence[float]) -> None:
         """Take one period, in which these inputs and values answered the sample `row`."""

@@ -27,7 +27,7 @@ class Brake:
         self.robot, self._feedback = robot, robot.make_controller("lqr")
         A, B, K, n = robot.system.A, robot.system.B, self._feedback.K, robot.states
         self._sag = np.linalg.inv(np.eye(n) - A + B @ K)
-        self._holding = self._feedback.feedback.holding()
+        self._holding = self._feedback.baseline.holding
         self._rest = self._sag @ B @ (K + self._holding)
         self._positions = robot.positions
         steps = min(max(round(LOAD_MEMORY / robot.dt), 2), 250)
@@ -81,5 +81,5 @@ class Brake:
         if not any(follows for _, _, follows in islice(self._recent, 1, None)):
             return np.zeros(system.states)
         x, u, follows = map(np.array, zip(*self._recent))
-        w = x[1:] - x[:-1] @ system.A.T - u[:-1] @ system.B.T
+        w = x[1:] - system.step(x[:-1], u[:-1])
         return np.asarray(w[follows[1:]].mean(axis=0))

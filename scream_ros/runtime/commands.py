@@ -24,7 +24,7 @@ class Commands:
     def __init__(self, design: Design) -> None:
         self.design, self.actuators = design, Actuators(design.robot)
         self.u = np.zeros(design.robot.inputs)
-        self._braking = False
+        self._braking, self._shifted = False, bool(design.robot.u0.any())
         self._values: list[float] = []
 
     def start(self, in_force: Sequence[float] | None, braking: bool) -> None:
@@ -53,7 +53,7 @@ class Commands:
             self.u = brake.command(estimator.last.x)
         else:
             raise ScreamError("braking did not hold the robot")
-        self._values = self.actuators.values(self.u + robot.u0)
+        self._values = self.actuators.values(self.u + robot.u0 if self._shifted else self.u)
         return self._values
 
     def finish(self, row: Sequence[float]) -> None:
@@ -85,6 +85,7 @@ class Commands:
         """Go on with another design: if it is `running`, from the last command and gradually."""
         old, self.design = self.design, design
         old.law.close()
+        self._shifted = bool(design.robot.u0.any())
         self.u = self.u + old.robot.u0 - design.robot.u0
         design.estimator.carry_on(old.estimator, self.u)
         if running:

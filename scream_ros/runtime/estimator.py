@@ -10,7 +10,6 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.config.description import Robot
-from scream_ros.runtime.observer import Observer
 from scream_ros.runtime.pacing import RESTART
 from scream_ros.runtime.sampler import Layout
 
@@ -26,7 +25,7 @@ class Estimator:
     """Call `read` for each sample, and then `advance` with the command that answered it."""
 
     def __init__(self, robot: Robot) -> None:
-        self.robot, self.layout, self.observer = robot, Layout(robot), Observer(robot)
+        self.robot, self.layout, self.observer = robot, Layout(robot), robot.make_observer()
         self.last = Estimate(np.zeros(robot.states), RESTART, None, None)
         self._x: list[float] = self.last.x.tolist()
         self._follows = False  # whether the last sample was read, and its command is known
@@ -35,11 +34,14 @@ class Estimator:
         bounds = zip(range(robot.states), robot.safety.low.tolist(), robot.safety.high.tolist())
         self._bounds = [bound for bound in bounds if bound[1:] != (-math.inf, math.inf)]
         # The states that the setpoint topic speaks for and has never given, and where they wait.
-        fields = robot.setpoint.fields if robot.setpoint else ()
+        fields = robot.setpoint.fields if robot.setpoint else [None] * robot.states
         self._awaited = np.array([path is not None for path in fields], dtype=bool)
         self._waiting_at = np.zeros(len(fields))
 
-    def read(self, row: Sequence[float]) -> Estimate:
+    def read(
+        self, row: Sequence[float], setpoint: Array | None = None, effort: Array | None = None
+    ) -> Estimate:
+        """A `setpoint` or `effort` in the robot's units stands in for the row's."""
         robot, layout = self.robot, self.layout
         y = list(row[layout.state])  # robot.deviation, in floats: the command is waiting
         for index, centre in self._centres:
@@ -49,12 +51,16 @@ class Estimator:
             y[angle] = math.remainder(y[angle], math.tau)
             if abs(y[angle] - self._x[angle]) > math.pi:  # no linear model goes round the back
                 periods = RESTART
-        x, setpoint, effort = self.observer.estimate(y, periods), None, None
+        x = self.observer.estimate(y, periods)
         self._x = x.tolist()
-        if robot.setpoint:
-            setpoint = self._setpoint(np.array(row[layout.setpoint]), x)
-        if robot.effort and math.isfinite(sum(row[layout.effort])):
-            effort = robot.to_inputs(np.array(row[layout.effort])) - robot.u0
+        if setpoint is None and robot.setpoint:
+            setpoint = np.array(row[layout.setpoint])
+        if setpoint is not None:
+            setpoint = self._setpoint(setpoint, x)
+        if effort is None and robot.effort and math.isfinite(sum(row[layout.effort])):
+            effort = np.array(row[layout.effort])
+        if effort is not None:
+            effort = robot.to_inputs(effort) - robot.u0
         self.last, self._follows = Estimate(x, periods, setpoint, effort), False
         return self.last
 

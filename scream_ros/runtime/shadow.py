@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from copy import deepcopy
 
 import numpy as np
@@ -10,8 +9,8 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.control.closed_loop import ClosedLoop
 from scream_ros.control.controller import Controller
-from scream_ros.control.feedback import delay_taps
 from scream_ros.errors import ScreamError
+from scream_ros.estimation.disturbance import DisturbanceEstimator
 from scream_ros.runtime.estimator import Estimate
 from scream_ros.runtime.law import tune
 from scream_ros.runtime.pacing import RESTART
@@ -31,29 +30,27 @@ class Comparison:
         self.steps = 0
         self.theirs = self.ours = 0.0  # total costs
         self._loop = ClosedLoop(self.controller)
-        self._taps = delay_taps(controller.delay, math.ceil(controller.delay) + 1)
-        self._sent: Array | None = None  # their last commands, newest first
+        self._disturbance = DisturbanceEstimator(controller.system, controller.delay)
         self._before: Estimate | None = None
+        self._known = False  # whether the commands on their way are
 
     def watch(self, estimate: Estimate, u: Array | None) -> None:
         """Take an estimate, and the command that answered the one before, if that is known."""
         before, self._before = self._before, estimate
         x, periods, _, effort = estimate
-        if u is None or before is None or periods == RESTART:
-            self._sent = None
-            self._loop.restart(x)
-            return
-        past = np.tile(u, (len(self._taps), 1)) if self._sent is None else self._sent
-        self._sent = np.vstack((u, past[:-1]))
+        known, self._known = self._known, u is not None and periods != RESTART
+        if u is not None:
+            if not known:
+                self._disturbance.gap(applied=u)
+            self._disturbance.advance(u)
+        w = self._disturbance.recover(x, effort)
+        if u is None or w is None or before is None or periods == RESTART:
+            return self._loop.restart(x)
         if periods > 1:
-            self.controller.gap(periods - 1)
-            return
-        system, setpoint = self.controller.system, before.setpoint
-        acting = self._taps.dot(self._sent) if effort is None else effort
+            return self.controller.gap(periods - 1)
+        setpoint = before.setpoint
         try:
-            _, cost = self._loop.advance(
-                x - system.A.dot(before.x) - system.B.dot(acting), setpoint
-            )
+            _, cost = self._loop.advance(w, setpoint)
         except ScreamError:  # a reading too absurd to simulate
             return self._loop.restart(x)
         self.theirs += self.controller.cost(before.x - (0 if setpoint is None else setpoint), u)

@@ -11,8 +11,8 @@ import numpy as np
 
 from scream_ros.config.description import Robot
 from scream_ros.config.file import revised, write_robot
-from scream_ros.control.lqr import lqr
 from scream_ros.errors import ScreamError
+from scream_ros.models.lqr import lqr
 from scream_ros.simulation.options import SIMULATOR_OPTIONS, Options
 from scream_ros.simulation.world import World
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array, vector
-from scream_ros.control.system import LinearSystem
+from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.signals import require_positive
 
 

@@ -10,7 +10,6 @@ from scream_ros.arrays import Array, vector
 from scream_ros.config.description import Robot
 from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
-from scream_ros.runtime.observer import Observer
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.options import Options
 from scream_ros.simulation.plants import LinearPlant
@@ -61,7 +60,7 @@ class World:
         if robot.model is None:
             robot = replace(robot, model=self.rig.plant.system)
         self.robot, self.scenario, self.seed = robot, scenario, seed
-        self._lqr, self._observer = robot.make_controller("lqr"), Observer(robot)
+        self._lqr, self._observer = robot.make_controller("lqr"), robot.make_observer()
         self._forces = scenario.stream(self.rig.plant, seed)
         self._unmeasured = [
             i

@@ -13,9 +13,9 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.config.description import Robot
 from scream_ros.control.controller import Controller
-from scream_ros.control.learned import Learned
 from scream_ros.control.upgrade import upgraded
 from scream_ros.errors import ScreamError
+from scream_ros.learned import Learned
 from scream_ros.stateful import Snapshot, prefixed, under
 
 VERSION = 3

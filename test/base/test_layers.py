@@ -8,7 +8,8 @@ import pytest
 import scream_ros
 
 LAYERS = (
-    "learning", "control", "identification", "sharing", "config", "storage", "runtime", "bags",
+    "learning", "models", "estimation", "compensation", "safety", "control", "identification",
+    "sharing", "config", "storage", "runtime", "bags",
     "simulation", "nodes", "replay", "bench", "cli",
 )  # fmt: skip
 
@@ -26,4 +27,8 @@ def imports(layer):
 def test_a_layer_imports_only_from_those_before_it(layer):
     banned = [f"scream_ros.{later}" for later in LAYERS[LAYERS.index(layer) + 1 :]]
     banned += [] if layer == "nodes" else ["rclpy"]
+    banned += {
+        "safety": ["scream_ros.compensation"],
+        "compensation": ["scream_ros.models.limits"],
+    }.get(layer, [])
     assert not [each for each in imports(layer) if each[1].startswith(tuple(banned))]

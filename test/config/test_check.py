@@ -3,13 +3,13 @@ import math
 import numpy as np
 import pytest
 import yaml
+from controllers import plain
 from live_robot import CART_POLE, GUARDED, cart_pole
 
 from scream_ros.cli.main import main
 from scream_ros.config.file import revised
-from scream_ros.control.controller import Controller
-from scream_ros.control.margins import delay_margin, gain_margin
-from scream_ros.control.system import LinearSystem
+from scream_ros.models.margins import delay_margin, gain_margin
+from scream_ros.models.system import LinearSystem
 
 
 def survives(controller, delay):
@@ -25,7 +25,7 @@ def survives(controller, delay):
 
 
 def test_an_integrators_margins_match_their_closed_form():
-    feedback = Controller(LinearSystem([[1]], [[1]], 1), [1], [1], K=[[0.2]]).feedback
+    feedback = plain(LinearSystem([[1]], [[1]], 1), [1], [1], K=[[0.2]]).feedback
     assert delay_margin(feedback) == pytest.approx(math.pi / (4 * math.asin(0.1)) - 0.5)
     assert gain_margin(feedback) == (0, pytest.approx(10, rel=1e-3))
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
+from controllers import plain
 from scipy.linalg import solve_discrete_lyapunov
 
 from scream_ros import LinearSystem, QuadraticCost, ScreamControl, ScreamError
 from scream_ros.bench.plants import cartpole
 from scream_ros.control.clairvoyant import clairvoyant
 from scream_ros.control.closed_loop import ClosedLoop
-from scream_ros.control.controller import Controller
-from scream_ros.control.lqr import lqr, power_sum
+from scream_ros.models.lqr import lqr, power_sum
 
 
 def random_system(seed, n=3, m=2):
@@ -77,7 +77,7 @@ def test_the_cost_gradient_matches_finite_differences():
 @pytest.mark.parametrize("delay", [1, 3, 8])
 def test_a_declared_delay_feeds_back_the_state_that_the_command_will_meet(delay):
     problem = cartpole()
-    loop = ClosedLoop(Controller(problem.plant.system, problem.Q, problem.R, delay=delay), 0.01)
+    loop = ClosedLoop(plain(problem.plant.system, problem.Q, problem.R, delay=delay), 0.01)
     x, u = zip(*[(loop.x, loop.advance(np.zeros(4))[0]) for _ in range(40)], strict=True)
     np.testing.assert_allclose(u[:-delay], -np.array(x[delay:]) @ loop.controller.K.T, atol=1e-9)
 
@@ -85,7 +85,7 @@ def test_a_declared_delay_feeds_back_the_state_that_the_command_will_meet(delay)
 @pytest.mark.parametrize("delay", [0, 2, 4.5])
 def test_the_cost_to_go_is_the_sum_of_the_costs(delay):
     problem = cartpole()
-    loop = ClosedLoop(Controller(problem.plant.system, problem.Q, problem.R, delay=delay), 0.01)
+    loop = ClosedLoop(plain(problem.plant.system, problem.Q, problem.R, delay=delay), 0.01)
     expected = loop.x @ loop.controller.feedback.P[:4, :4] @ loop.x
     assert sum(loop.advance(np.zeros(4))[1] for _ in range(1000)) == pytest.approx(expected)
 

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
+from controllers import plain
 
 from scream_ros.control.closed_loop import ClosedLoop
-from scream_ros.control.controller import Controller
-from scream_ros.control.costs import QuadraticCost
 from scream_ros.control.paper import PAPER_CONTROLLERS, PaperControl
 from scream_ros.control.regret import policy_costs, policy_regret
 from scream_ros.control.stability import PaperTuning, strong_stability
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
+from scream_ros.models.costs import QuadraticCost
+from scream_ros.models.system import LinearSystem
 
 SYSTEM = LinearSystem([[0.9, 0.3, 0], [0, 0.5, 0.2], [0.1, 0, 1.05]], [[1, 0], [0, 0.3], [0, 1]], 1)
 K = np.array([[0.4, 0.1, 0], [0.1, 0, 0.6]])
@@ -79,7 +79,7 @@ def test_commands_are_those_of_a_literal_rollout_with_numerical_gradients(name):
 @pytest.mark.parametrize("delay", [0, 1.5])
 def test_it_learns_to_beat_its_own_gain(name, delay):
     learned = run(PaperControl(name, SYSTEM, Q, R, TUNED, K=K, delay=delay), tone(600))
-    fixed = run(Controller(SYSTEM, Q, R, K=K, delay=delay), tone(600))
+    fixed = run(plain(SYSTEM, Q, R, K=K, delay=delay), tone(600))
     assert learned[300:].sum() < 0.6 * fixed[300:].sum()
 
 
@@ -122,7 +122,7 @@ def test_a_controller_has_no_regret_against_its_own_policies():
         policies.append(controller.policy)
         paid.append(loop.advance(row)[1])
     assert policy_costs(SYSTEM, K, policies, w, controller.cost, x0=1) == pytest.approx(paid)
-    fixed = run(Controller(SYSTEM, Q, R, K=K), w)
+    fixed = run(plain(SYSTEM, Q, R, K=K), w)
     regret = policy_regret(paid, SYSTEM, K, np.zeros((3, 2, 3)), w, [controller.cost] * 100)
     assert regret == pytest.approx(sum(paid) - fixed.sum())
 

@@ -2,17 +2,17 @@
 
 import numpy as np
 import pytest
+from controllers import plain
 
 from scream_ros import LinearSystem
 from scream_ros.bench.plants import cartpole
+from scream_ros.compensation.features import History, Taps, filter_bank
+from scream_ros.compensation.forecast import Forecasters
+from scream_ros.compensation.truncated import TruncatedLoss
+from scream_ros.compensation.tuning import DEFAULT, Forecast
 from scream_ros.control.clairvoyant import clairvoyant
-from scream_ros.control.controller import Controller
-from scream_ros.control.forecast import Forecasters
-from scream_ros.control.lqr import power_sum
-from scream_ros.control.policy import History, Taps, filter_bank
-from scream_ros.control.rollout import Rollout, score, slopes
-from scream_ros.control.truncated import TruncatedLoss
-from scream_ros.control.tuning import DEFAULT, Forecast
+from scream_ros.models.lqr import power_sum
+from scream_ros.models.rollout import Rollout, score, slopes
 
 STEPS, TAPS, EPOCHS = 4, 5, 6
 
@@ -40,7 +40,7 @@ def test_poles_at_zero_are_plain_delays():
 
 def test_taps_measure_the_disturbance_by_its_cost_even_where_that_is_singular():
     system = LinearSystem(np.diag([0.9, 0.5]), [1, 1], 0.01)
-    feedback = Controller(system, [1, 0], [1], K=[0.5, 0]).feedback
+    feedback = plain(system, [1, 0], [1], K=[0.5, 0]).feedback
     taps = Taps(feedback, DEFAULT)
     assert taps.channels == 1
     np.testing.assert_allclose(taps.L.T @ taps.L, feedback.P, atol=1e-12)
@@ -53,7 +53,7 @@ def test_the_recursive_loss_is_the_literal_one_and_has_its_gradient(seed, delay)
     system = LinearSystem(0.5 * random.normal(size=(3, 3)), random.normal(size=(3, 2)), 0.01)
     phi = random.normal(size=(EPOCHS, STEPS, TAPS))
     w, M = 0.3 * random.normal(size=(EPOCHS, STEPS, 3)), 0.1 * random.normal(size=2 * TAPS)
-    feedback, cost = Controller(system, np.ones(3), np.ones(2), delay=delay).feedback, Smooth()
+    feedback, cost = plain(system, np.ones(3), np.ones(2), delay=delay).feedback, Smooth()
 
     def literal(M):
         x, sent, costs = np.zeros(3), [np.zeros(2)] * delay, []
@@ -84,7 +84,7 @@ def test_the_recursive_loss_is_the_literal_one_and_has_its_gradient(seed, delay)
 def test_under_a_steady_tone_a_forecaster_plays_what_the_clairvoyant_plays(K):
     problem = cartpole()
     system = problem.plant.system
-    controller = Controller(system, problem.Q, problem.R, K=K)
+    controller = plain(system, problem.Q, problem.R, K=K)
     taps = Taps(controller.feedback, DEFAULT)
     forecasters = Forecasters(controller.feedback, taps, [Forecast(1, 1e-8, 4)])
     w = np.outer(np.sin(0.07 * np.arange(2000)), problem.plant.E[:, 1])

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from controllers import plain
 
 from scream_ros import LinearSystem, QuadraticCost, ScreamControl
 from scream_ros.bench import plants
 from scream_ros.bench.generality import tones
 from scream_ros.bench.trial import Trial, total
 from scream_ros.control.closed_loop import ClosedLoop
-from scream_ros.control.controller import Controller
-from scream_ros.control.lqr import lqr
+from scream_ros.models.lqr import lqr
 from scream_ros.simulation.file import load_scenario
 
 PROBLEM = plants.cartpole()
@@ -26,7 +26,7 @@ def costs(controller, disturbances):
 
 @pytest.fixture(scope="module")
 def under_lqr():
-    return costs(Controller(SYSTEM, Q, R), TONE).sum()
+    return costs(plain(SYSTEM, Q, R), TONE).sum()
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,8 @@ def test_the_cart_pole_targets(scenario, target):
     ids=["vessel", "quadrotor"],
 )
 def test_the_same_defaults_take_nine_tenths_of_the_removable_cost_elsewhere(trial):
-    plain, limit = total(trial.under("lqr")), total(trial.under("clairvoyant"))
-    assert plain - total(trial) >= 0.9 * (plain - limit)
+    under_feedback, limit = total(trial.under("lqr")), total(trial.under("clairvoyant"))
+    assert under_feedback - total(trial) >= 0.9 * (under_feedback - limit)
 
 
 @pytest.mark.parametrize("name", plants.SLICOT)
@@ -81,8 +81,8 @@ def test_the_result_does_not_depend_on_units():
 @pytest.mark.parametrize("effort", [0.1, 100])
 def test_it_builds_on_a_users_gain(effort):
     K = lqr(SYSTEM, Q, effort * R)[0]
-    plain = costs(Controller(SYSTEM, Q, R, K=K), TONE).sum()
-    assert costs(ScreamControl(SYSTEM, Q, R, K=K), TONE).sum() < 0.25 * plain
+    under_feedback = costs(plain(SYSTEM, Q, R, K=K), TONE).sum()
+    assert costs(ScreamControl(SYSTEM, Q, R, K=K), TONE).sum() < 0.25 * under_feedback
 
 
 def test_it_follows_the_cost_that_it_is_given():

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from controllers import plain
 
 from scream_ros import LinearSystem, ScreamControl
 from scream_ros.bench.cases import FAMILIES
 from scream_ros.bench.plants import Problem, arm, cartpole, quadrotor
-from scream_ros.control.controller import Controller
-from scream_ros.control.stiction import positions
-from scream_ros.control.tuning import DEFAULT
+from scream_ros.compensation.tuning import DEFAULT
+from scream_ros.safety.stiction import positions
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.plants import LinearPlant
 from scream_ros.simulation.rig import Hardware, Rig
@@ -26,7 +26,7 @@ def compare(problem, forces, hardware, steps=3000, tuning=DEFAULT):
     """Return Scream.Control's cost of every step, LQR's, and the controller."""
     plant, costs = problem.plant, []
     ours = ScreamControl(plant.system, problem.Q, problem.R, tuning=tuning)
-    for controller in (ours, Controller(plant.system, problem.Q, problem.R)):
+    for controller in (ours, plain(plant.system, problem.Q, problem.R)):
         plant.reset(0.0)
         run = simulate(Rig(plant, hardware), controller, Scenario(forces).sample(plant, steps))
         costs.append(run.cost(problem.Q, problem.R))
@@ -41,7 +41,7 @@ def test_positions_are_found_in_any_units(problem, expected, seed):
     system = problem.plant.system
     units = 10 ** np.random.default_rng(seed).uniform(-2, 2, system.states)
     scaled = LinearSystem(system.A * units[:, None] / units, system.B * units[:, None], system.dt)
-    controller = Controller(scaled, problem.Q / units / units[:, None], problem.R)
+    controller = plain(scaled, problem.Q / units / units[:, None], problem.R)
     assert np.flatnonzero(positions(controller.feedback)).tolist() == expected
 
 

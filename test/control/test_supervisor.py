@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from controllers import plain
 
 from scream_ros import ScreamControl
 from scream_ros.bench.cases import FAMILIES, draw
 from scream_ros.bench.plants import arm, cartpole, masses
 from scream_ros.bench.robustness import share
-from scream_ros.control.controller import Controller
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.rig import Hardware, Rig
@@ -23,7 +23,7 @@ def compare(problem, scenario, hardware, steps=3000, **options):
     plant, costs = problem.plant, []
     settings = (plant.system, problem.Q, problem.R)
     ours = ScreamControl(*settings, **{**problem.options, **options})
-    for controller in (ours, Controller(*settings, **{**problem.options, **options})):
+    for controller in (ours, plain(*settings, **{**problem.options, **options})):
         plant.reset(0.0)
         run = simulate(Rig(plant, hardware), controller, scenario.sample(plant, steps), 1e3)
         costs.append(np.inf if run.fell else run.cost(problem.Q, problem.R).sum())
@@ -97,7 +97,7 @@ def test_learning_that_does_harm_is_benched_and_says_so():
     controller.frozen = True
     controller.learners.ensemble.decision *= -1
     forces, costs = Scenario([Force(Tones(0.3, [0.4]), "bob")]).sample(plant, 12_000), []
-    for each in (controller, Controller(plant.system, problem.Q, problem.R)):
+    for each in (controller, plain(plant.system, problem.Q, problem.R)):
         plant.reset(0.0)
         each.gap()
         costs.append(simulate(Rig(plant), each, forces).cost(problem.Q, problem.R).sum())

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
+from controllers import plain
 from scipy.optimize import minimize
 
 from scream_ros import LinearSystem, ScreamControl
 from scream_ros.bench.plants import arm, cartpole, vessel
-from scream_ros.control.controller import Controller
-from scream_ros.control.limits import Limits
-from scream_ros.control.recovery import APPROACH, BARRIER, Recovery
-from scream_ros.control.unstable import SHARE, UnstableModes
+from scream_ros.models.limits import Limits
+from scream_ros.safety.recovery import APPROACH, BARRIER, Recovery
+from scream_ros.safety.unstable import SHARE, UnstableModes
 
 SPAN = 27
 CART_POLE = cartpole()
@@ -39,7 +39,7 @@ def fly(kind, u_max, kick=0.0, load=0.0, steps=2500, authority=1.0):
 
 def test_a_poles_reach_is_the_angle_at_which_the_whole_force_balances_it():
     modes, limits = modes_of(SYSTEM, 5)
-    angle = np.abs(modes.pushes[0]) @ limits.half / abs(modes.leans[0, 1])
+    angle = np.abs(modes.input_gains[0]) @ limits.half / abs(modes.coordinates[0, 1])
     assert angle == pytest.approx(5 / (1.2 * 9.81))
 
 
@@ -48,13 +48,13 @@ def test_a_mode_comes_back_only_from_within_its_reach(seed):
     system = arm().plant.system
     modes, _ = modes_of(system, [4, 7])
     x = np.random.default_rng(seed).standard_normal(4)
-    for lean, push in zip(modes.leans, modes.pushes, strict=True):
+    for coordinate, gain in zip(modes.coordinates, modes.input_gains, strict=True):
         for share in (0.99, 1.01):
-            state = x * share * (np.abs(push) @ [4, 7]) / (lean @ x)
-            before = lean @ state
+            state = x * share * (np.abs(gain) @ [4, 7]) / (coordinate @ x)
+            before = coordinate @ state
             for _ in range(20):
-                state = system.A @ state - system.B @ (np.sign(push) * [4, 7])
-            assert (lean @ state < before) == (share < 1)
+                state = system.A @ state - system.B @ (np.sign(gain) * [4, 7])
+            assert (coordinate @ state < before) == (share < 1)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_a_mode_comes_back_only_from_within_its_reach(seed):
 )
 def test_which_modes_count(system, u_max, count, alone):
     modes, _ = modes_of(system, u_max)
-    assert (len(modes.leans), modes.alone) == (count, alone)
+    assert (len(modes.coordinates), modes.alone) == (count, alone)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -79,10 +79,10 @@ def test_the_learned_term_alone_never_takes_a_mode_past_its_share(seed):
     """With the plant's own growth taken out, any pushing ends at the bound."""
     system, random = arm().plant.system, np.random.default_rng(seed)
     modes, _ = modes_of(system, 5)
-    bounds, x, v = SHARE * np.abs(modes.pushes) @ [5, 5], np.zeros(4), random.normal(0, 20, 2)
+    bounds, x, v = SHARE * np.abs(modes.input_gains) @ [5, 5], np.zeros(4), random.normal(0, 20, 2)
     for _ in range(3000):
         x = x + system.B @ (modes.share(x + 1e-12 * system.B @ v, v) * v)
-    assert np.abs(modes.leans @ x / bounds).max() == pytest.approx(1, abs=1e-3)
+    assert np.abs(modes.coordinates @ x / bounds).max() == pytest.approx(1, abs=1e-3)
     assert modes.share(x, -v) == 1
 
 
@@ -92,16 +92,16 @@ def test_a_recovery_moves_the_command_as_little_as_it_can(seed):
     system = LinearSystem(SYSTEM.A, SYSTEM.B * random.uniform(-1, 1, 3), SYSTEM.dt)
     upper, lower = random.uniform(2, 9, 3), -random.uniform(2, 9, 3)
     modes, limits = modes_of(system, upper, lower)
-    lean, push = modes.leans[0], modes.pushes[0]
-    reach = -np.minimum(push * lower, push * upper).sum()
-    x = lean * reach * random.uniform(0.5, 0.58) / (lean @ lean)
-    wanted = np.where(push > 0, upper, lower)
-    allowed = APPROACH * (BARRIER * reach - lean @ x) - lean @ x
+    coordinate, gain = modes.coordinates[0], modes.input_gains[0]
+    reach = -np.minimum(gain * lower, gain * upper).sum()
+    x = coordinate * reach * random.uniform(0.5, 0.58) / (coordinate @ coordinate)
+    wanted = np.where(gain > 0, upper, lower)
+    allowed = APPROACH * (BARRIER * reach - coordinate @ x) - coordinate @ x
     nearest = minimize(
         lambda u: np.sum(((u - wanted) / (upper - lower)) ** 2),
         np.zeros(3),
         bounds=np.column_stack([lower, upper]),
-        constraints={"type": "ineq", "fun": lambda u: (allowed - push @ u) / reach},
+        constraints={"type": "ineq", "fun": lambda u: (allowed - gain @ u) / reach},
         tol=1e-12,
     ).x
     assert Recovery(modes, limits, SPAN).command(x, wanted) == pytest.approx(nearest, abs=1e-3)
@@ -109,7 +109,7 @@ def test_a_recovery_moves_the_command_as_little_as_it_can(seed):
 
 @pytest.mark.parametrize("kick", [1.3, -1.3])
 def test_it_holds_a_kick_that_drops_a_saturated_lqr(kick):
-    assert len(fly(Controller, 8, kick)[0]) < 2500
+    assert len(fly(plain, 8, kick)[0]) < 2500
     rows, reasons = fly(ScreamControl, 8, kick)
     assert len(rows) == 2500 and np.abs(rows[-1, :4]).max() < 1e-3
     assert np.abs(rows[:, 4]).max() <= 8
@@ -118,13 +118,13 @@ def test_it_holds_a_kick_that_drops_a_saturated_lqr(kick):
 
 @pytest.mark.parametrize("kick", [0.4, -0.4])
 def test_a_steady_load_that_needs_a_deep_lean_is_not_fought(kick):
-    plain, _ = fly(Controller, 4, kick, load=0.5)
+    under_feedback, _ = fly(plain, 4, kick, load=0.5)
     ours, _ = fly(ScreamControl, 4, kick, load=0.5)
-    assert len(plain) == len(ours) == 2500
-    assert ours[-1, 1] == pytest.approx(plain[-1, 1], rel=0.02)
-    assert abs(ours[-1, 0]) < 1.05 * abs(plain[-1, 0])
+    assert len(under_feedback) == len(ours) == 2500
+    assert ours[-1, 1] == pytest.approx(under_feedback[-1, 1], rel=0.02)
+    assert abs(ours[-1, 0]) < 1.05 * abs(under_feedback[-1, 0])
 
 
 def test_without_authority_even_a_falling_pole_gets_plain_feedback():
-    plain, _ = fly(Controller, 8, 1.3)
-    assert np.array_equal(fly(ScreamControl, 8, 1.3, authority=0)[0], plain)
+    under_feedback, _ = fly(plain, 8, 1.3)
+    assert np.array_equal(fly(ScreamControl, 8, 1.3, authority=0)[0], under_feedback)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from scream_ros.control.lqr import lqr
-from scream_ros.control.system import LinearSystem
+from scream_ros.models.lqr import lqr
+from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.plants import CartPole
 
 DT = 0.01

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from identification_logs import DT, SYSTEM, K, Q, R, error, feedback, record
 
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
 from scream_ros.identification.comparison import compare
 from scream_ros.identification.least_squares import least_squares
@@ -13,6 +12,7 @@ from scream_ros.identification.moments import moment_estimate
 from scream_ros.identification.pipeline import identify
 from scream_ros.identification.regression import Regression
 from scream_ros.identification.whitening import POLES, filter_bank, settled_bank
+from scream_ros.models.system import LinearSystem
 
 
 def test_the_filter_bank_is_orthonormal_and_strictly_causal():

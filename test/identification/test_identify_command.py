@@ -6,7 +6,7 @@ from identification_logs import DT, NAMES, NOISE, K, error, feedback, record
 
 from scream_ros.cli.main import main
 from scream_ros.config.file import load_robot
-from scream_ros.control.system import LinearSystem
+from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.plants import CartPole
 
 COLUMNS = ["--state", ",".join(NAMES), "--command", "force"]

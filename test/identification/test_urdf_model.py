@@ -5,9 +5,9 @@ import pytest
 
 from scream_ros.cli.main import main
 from scream_ros.config.file import load_robot
-from scream_ros.control.system import LinearSystem
 from scream_ros.identification.mechanism import GRAVITY, dynamics
 from scream_ros.identification.urdf import read_urdf
+from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.share import find_file
 
 CARTPOLE = find_file("cartpole", "sim", ".urdf").read_text()

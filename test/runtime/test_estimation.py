@@ -8,10 +8,9 @@ from live_robot import cart_pole, tone
 from played import SYSTEM, Played, positions
 from scipy.linalg import solve_discrete_are
 
-from scream_ros.control.kalman import _gain
 from scream_ros.errors import ScreamError
+from scream_ros.estimation.kalman import _gain
 from scream_ros.runtime.estimator import Estimator
-from scream_ros.runtime.observer import Observer
 
 LQR = {"controller.algorithm": "lqr"}
 
@@ -59,9 +58,9 @@ def test_coarse_encoders_cost_far_less_than_their_differences_would():
         return 2 * system.B[:, 0] * (1 if step % 1000 < 500 else -1)
 
     filtered, differenced = Played(cart_pole(LQR)), Played(cart_pole(LQR))
-    differenced.runtime.design.estimator.observer = Observer(
-        cart_pole({"model": None}, need_model=False)
-    )
+    differenced.runtime.design.estimator.observer = cart_pole(
+        {"model": None}, need_model=False
+    ).make_observer()
     assert filtered.fly(2000, encoders, push)[2] < 0.5 * differenced.fly(2000, encoders, push)[2]
 
 

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_ivp
 
 from scream_ros.control.algorithms import make_controller
-from scream_ros.control.system import LinearSystem
 from scream_ros.errors import ScreamError
+from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.plants import CartPole, LinearPlant

@@ -1,0 +1,173 @@
+"""Scream over disturbance-action policies, one period at a time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from scream_ros.arrays import TINY, Array, paired
+from scream_ros.compensation.features import Taps
+from scream_ros.compensation.forecast import Forecasters
+from scream_ros.compensation.truncated import TruncatedLoss
+from scream_ros.compensation.tuning import Tuning
+from scream_ros.compensation.whitening import Whitening
+from scream_ros.learned import Learned, entry
+from scream_ros.learning.ensemble import Ensemble
+from scream_ros.learning.hedge import Hedge
+from scream_ros.models.costs import Cost
+from scream_ros.models.feedback import Feedback
+from scream_ros.models.rollout import Rollout, score, slopes
+from scream_ros.stateful import Stateful
+
+MEMORY = 18  # horizons, of the covariance and of the disturbance's size
+LEVEL = 7  # horizons, of the mean cost that Hedge's losses are measured in
+RISE, FALL = 0.8, 4  # the most that one period moves a log-weight: trust is slower won than lost
+
+
+class Learners(Stateful):
+    """Plain feedback (M = 0), then the gradient learners, then the forecasters, under Hedge.
+
+    Each learner drives its own copy of the model with the recovered disturbances. Its loss is
+    that copy's cost, plus the change in the cost still to come.
+    """
+
+    state = (
+        "ensemble", "forecasters", "whitening", "_loss", "_starts", "_values", "_level", "_free",
+        "_scale",
+    )  # fmt: skip
+
+    def __init__(self, feedback: Feedback, taps: Taps, tuning: Tuning) -> None:
+        m, p, steps = feedback.system.inputs, taps.size, taps.steps
+        self.feedback, self.taps, self.tuning = feedback, taps, tuning
+        self.rollout = Rollout(feedback, steps)
+        self.forecasters = Forecasters(feedback, taps, tuning.forecasters)
+        self.whitening = Whitening(feedback.Sigma, p, steps, MEMORY * taps.horizon)
+        self._loss = TruncatedLoss(self.rollout, m, p)
+        self._steps = np.array(tuning.steps)[:, None]
+        self._horizons = steps / taps.horizon
+        count = 1 + len(tuning.steps) + len(tuning.forecasters)
+        prior = np.array([tuning.abstain, *np.ones(count - 1)])
+        hedge = Hedge(prior, tuning.rate * self._horizons, tuning.share * self._horizons)
+        self._kindest, self._harshest = np.array([-RISE, FALL]) / max(hedge.rate, TINY)
+        self.ensemble = Ensemble(np.zeros((count, m * p)), hedge, tuning.switching)
+        self._weights = block_diag(feedback.cost.Q, feedback.cost.R)
+        self._starts = np.zeros((count, self.rollout.size))
+        self._values = np.zeros(count)
+        self._level = self._free = 0.0
+        self._scale = np.full(2, TINY)  # the mean loss under the given costs, and under Q and R
+
+    def update(self, log: Array, phi: Array, costs: Sequence[Cost] | None) -> None:
+        """Learn from a period, whose rows of `log` hold φ, then c and w that followed it.
+
+        `phi` is the newest φ, and `costs` the steps' own, unless they were all the design cost.
+        """
+        p, r = self.taps.size, self.taps.channels
+        history, decisions = log[:, :p], self.ensemble.decisions
+        count, last = len(decisions), 1 + len(self._steps)
+        outputs = self._roll(history, log[:, p + r :])
+        slope = outputs @ self._weights
+        losses = paired(slope, outputs)[:count]
+        self._free = self.whitening.keep * self._free + self.whitening.weight * float(losses[0])
+        slope = 2 * slope[count:]
+        if costs is not None:
+            losses, slope = self._rescore(outputs, losses, costs)
+
+        moments = log[:, : p + r].T.dot(history)
+        self.whitening.observe(moments[:p])
+        self.forecasters.update(history, log[:, p : p + r], moments)
+        following = np.concatenate((decisions[:last], self.forecasters.decisions))
+        if last > 1:
+            gradients = self._loss.gradients(slope.reshape(last - 1, -1), history)
+            following[1:last] -= self._steps * self.whitening.direction(gradients)
+            self._loss.advance(history)
+        norms = self.whitening.norms(np.concatenate((following, following - decisions)))
+        radius = self.tuning.radius * self._free**0.5 + TINY
+        if max(norms[:count].tolist()) > radius:
+            following /= np.maximum(norms[:count, None] / radius, 1)
+
+        mixed = abs(float(self.ensemble.hedge.weights.dot(losses)))
+        mean = self._level + (mixed - self._level) * self._horizons / LEVEL
+        self._level = max(mean, 0.3 * mixed, TINY)
+        if self.tuning.look_ahead and last < count:
+            losses = losses + self._still_to_come(phi, last)
+        moved = np.minimum(norms[count:] * (len(log) / self._level) ** 0.5, 1e3)
+        regrets = (losses - self.ensemble.hedge.weights.dot(losses)) / self._level
+        regrets = np.minimum(np.maximum(regrets, self._kindest), self._harshest)
+        self.ensemble.update(regrets, following, moved)
+
+    def expected(self, phi: Array) -> Array:
+        """Return the forecast of the next w, to stand in for one that cannot be recovered."""
+        trust = self.ensemble.hedge.weights[1 + len(self._steps) :]
+        c = trust.dot(self.forecasters.fits.dot(phi)) / (trust.sum() + TINY)
+        # It stays within the history's size, whatever the fits are.
+        return self.taps.back.dot(c * min(1.0, (phi.dot(phi) / (c.dot(c) + TINY)) ** 0.5))
+
+    def learned(self) -> Learned:
+        count = len(self._values)
+        return self.forecasters.learned() | {
+            "weights": self.ensemble.hedge.weights.copy(),
+            "policies": self.ensemble.decisions.reshape(count, -1, self.taps.size).copy(),
+            "covariance": self.whitening.C.copy(),
+            "feedback_cost": np.array(self._free),
+        }
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        count, m, p = len(self._values), self.feedback.system.inputs, self.taps.size
+        policies = entry(learned, "policies", (count, m, p)).reshape(count, -1)
+        self.ensemble.hedge.start_from(entry(learned, "weights", (count,)))
+        self.ensemble = Ensemble(policies, self.ensemble.hedge, self.tuning.switching)
+        self.forecasters.adopt(learned)
+        self.whitening.C = entry(learned, "covariance", (p, p))
+        self._free = float(entry(learned, "feedback_cost"))
+        self._level = self._free
+
+    def moved_to(self, feedback: Feedback) -> "Learners":
+        """Return learners for another delay that start from where these are."""
+        moved = Learners(feedback, self.taps, self.tuning)
+        moved.ensemble, moved.whitening.C = self.ensemble, self.whitening.C
+        moved._level, moved._free = self._level, self._free
+        # The past disturbances were recovered with the wrong delay, so they count for little.
+        moved.forecasters.moments = 0.01 * self.forecasters.moments
+        return moved
+
+    @property
+    def steady(self) -> bool:
+        """Whether the learner with the longest memory is in charge."""
+        return bool(self.ensemble.hedge.weights[-1] > 0.5)
+
+    def restart(self) -> None:
+        """Put every copy of the model to rest."""
+        self._starts, self._values = 0 * self._starts, 0 * self._values
+        self._loss.restart()
+
+    def _roll(self, history: Array, w: Array) -> Array:
+        """Return [x, u] of each learner's copy, then of each gradient learner's M held fixed."""
+        decisions, rollout = self.ensemble.decisions, self.rollout
+        count, last = len(decisions), 1 + len(self._steps)
+        v = decisions.reshape(-1, self.taps.size).dot(history.T)
+        v = v.reshape(count, -1, rollout.steps).swapaxes(1, 2).reshape(count, -1)
+        held = self._starts[0] + self._loss.starts(decisions[1:last])
+        paths = rollout.path(np.concatenate((self._starts, held)), np.concatenate((v, v[1:last])))
+        paths += w.ravel().dot(rollout.from_w)
+        self._starts = paths[:count, rollout.end :].copy()
+        return rollout.outputs(paths)
+
+    def _rescore(self, outputs: Array, design: Array, costs: Sequence[Cost]) -> tuple[Array, Array]:
+        """Return losses and slopes under `costs`, scaled to the size of the design cost."""
+        n, count = self.feedback.system.states, len(design)
+        losses, slope = score(outputs[:count], costs, n), slopes(outputs[count:], costs, n)
+        if not (np.isfinite(losses).all() and np.isfinite(slope).all()):
+            return 0 * design, np.zeros_like(slope)
+        self._scale = self.whitening.keep * self._scale + [abs(losses[0]) + TINY, design[0] + TINY]
+        ratio = self._scale[1] / self._scale[0]
+        return ratio * losses, ratio * slope
+
+    def _still_to_come(self, phi: Array, first: int) -> Array:
+        """Return the change in each copy's cost to go, under the forecasters' joint forecast."""
+        trust, best = self.ensemble.hedge.weights[first:], self.forecasters.best
+        ahead = trust.dot(self.forecasters.sums @ phi).dot(best.closed)
+        ahead *= 2 / (sum(trust.tolist()) + TINY)
+        values = paired(self._starts.dot(best.P) + ahead, self._starts)
+        change, self._values = values - self._values, values
+        return change

@@ -1,0 +1,1 @@
+"""From readings to the state, the disturbance and the delay."""

@@ -1,0 +1,1 @@
+"""Plants, costs and limits, and the feedback loop that follows from them."""

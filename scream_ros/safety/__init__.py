@@ -1,0 +1,1 @@
+"""The filter and the monitor: they admit v, and know no learners."""

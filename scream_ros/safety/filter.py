@@ -1,0 +1,107 @@
+"""The safety filter: the bounds that the learned term passes through on every step."""
+
+import math
+
+import numpy as np
+
+from scream_ros.arrays import Array
+from scream_ros.safety.unstable import UnstableModes
+from scream_ros.stateful import Stateful
+
+SIZE = 3  # vᵀΣv is at most this many energy bounds
+ROOM = 0.8  # and no input's v is beyond this share of its limit,
+RATE_ROOM = 0.4  # or changes by more than this share of its rate limit
+SLEW = 9  # a change in v, squared, is at most this many times the recent mean
+SLEW_FLOOR = 0.135  # plus this share of the energy bound in each horizon
+SLEW_MEMORY = 3.7  # horizons
+RAMP = 2  # horizons to fade in
+DECAY = 1.5  # the rate, in each horizon, at which a released v dies away
+
+
+class SafetyFilter(Stateful):
+    """Admits as much of a proposed v as meets, in this order,
+
+        energy:  vᵀΣv ≤ SIZE · E
+        slew:    ΔvᵀΣΔv ≤ SLEW · its recent mean + SLEW_FLOOR · E / horizon
+        limits:  ROOM · u_min ≤ v ≤ ROOM · u_max and |Δv| ≤ RATE_ROOM · du_max, input by input
+        modes:   those of `UnstableModes`
+
+    and fades it out and in without a jolt. E is the monitor's energy bound.
+
+    Attributes:
+        fade: Rises from 0 to 1 after a start or a release, once `hold` steps have passed.
+    """
+
+    state = ("fade", "hold", "_last", "_residue", "_releasing", "_slew")
+
+    def __init__(self, Sigma: Array, modes: UnstableModes, horizon: float) -> None:
+        self.modes, self.horizon = modes, horizon
+        self._root = np.linalg.cholesky(Sigma).T.copy()
+        self.fade = self.hold = self._releasing = self._slew = 0.0
+        self._last: Array = np.zeros(len(Sigma))
+        self._residue = self._last
+        self._box = np.zeros((len(Sigma), 3))
+        self._ends: list[list[float]] = self._box.tolist()
+
+    @property
+    def share(self) -> float:
+        """How far the learned term has faded in, from 0 to 1."""
+        return min(1.0, self.fade + self._releasing)
+
+    def energy(self, v: Array) -> float:
+        """Return vᵀΣv."""
+        size = math.hypot(*self._root.dot(v).tolist())
+        return size * size
+
+    def keep_within(self, lower: Array, upper: Array, change: Array) -> None:
+        """Take the actuators' limits. One that leaves out zero leaves no room on its side."""
+        lowest, highest = ROOM * np.minimum(lower, 0), ROOM * np.maximum(upper, 0)
+        self._box = np.column_stack([lowest, highest, RATE_ROOM * change])
+        self._ends = self._box.tolist()
+
+    def admit(self, v: Array, x: Array, bound: float, trust: Array) -> Array:
+        """Return what may be played of v in the state x. Each input is first scaled by `trust`."""
+        size, share = self.energy(v), self.fade
+        if size > SIZE * bound:
+            share *= (SIZE * bound / size) ** 0.5
+        if share < 1 or min(trust.tolist()) < 1:
+            v = v * trust * share
+        if self._releasing:
+            v = v + self._releasing * self._residue
+        change = v - self._last
+        size, most = self.energy(change), SLEW * self._slew + SLEW_FLOOR / self.horizon * bound
+        if size > most and self._releasing < 0.5:
+            v, size = self._last + change * (most / size) ** 0.5, most
+        self._slew += (size - self._slew) / (SLEW_MEMORY * self.horizon)
+        for value, last, (low, high, step) in zip(v.tolist(), self._last.tolist(), self._ends):
+            if not (low <= value <= high and abs(value - last) <= step):
+                lowest, highest, steps = self._box.T
+                v = np.clip(np.clip(v, self._last - steps, self._last + steps), lowest, highest)
+                break
+        share = self.modes.share(x, v)
+        self._last = v = share * v if share < 1 else v
+        return v
+
+    def advance(self) -> None:
+        """Let one step pass."""
+        if self._releasing:
+            decayed = self._releasing * (1 - DECAY / self.horizon)
+            self._releasing = decayed if decayed > 1e-4 else 0.0
+        if self.hold > 0:
+            self.hold -= 1
+        elif self.fade < 1:
+            self.fade = min(1.0, self.fade + 1 / (RAMP * self.horizon))
+
+    def release(self, hold: float) -> None:
+        """Let v die away from its last value, and keep it out for `hold` horizons.
+
+        The state has moved to where the feedback balances v, so dropping v would be a kick.
+        """
+        if self.fade:
+            self._residue, self._releasing, self.fade = self._last, 1.0, 0.0
+        self.hold = max(self.hold, hold * self.horizon)
+
+    def restart(self) -> None:
+        """Start again from no learned term at all."""
+        self.fade, self._releasing = 0.0, 0.0
+        self._last = np.zeros(len(self._root))
