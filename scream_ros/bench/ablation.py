@@ -10,7 +10,7 @@ from scream_ros.bench.charts import OURS, bars
 from scream_ros.bench.disturbances import cartpole_trials
 from scream_ros.bench.generality import noisy_tone_bob
 from scream_ros.bench.results import Result
-from scream_ros.bench.robustness import CASES_PER_SEED, flawed_shares, summary
+from scream_ros.bench.robustness import CASES_PER_SEED, flawed_cases, flawed_shares, summary
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.bench.trial import total
 from scream_ros.compensation.tuning import DEFAULT

@@ -33,7 +33,7 @@ def share(case: Case) -> float:
 
 
 def flawed_shares(case: FlawedCase, tunings: Sequence[Tuning] = (DEFAULT,)) -> list[Outcome]:
-    """Return each tuning's cost and peak excursion over LQR's; nothing if the case does not count."""
+    """Return each tuning's cost and peak excursion over LQR's, if the case counts."""
     lqr = case.baseline()
     if lqr is None:
         return []

@@ -14,6 +14,7 @@ CANDIDATES = 0.75 ** np.arange(1, 11)  # limits, as shares of the window's peak
 LIFETIME = 25  # horizons, for each time that a limit is found, in which it widens by a factor of e
 CERTAIN = 2  # times that a limit must be found before the feedback itself may heed it
 EXPLAINED = 0.72  # of what the linear explanation leaves must a limit account for
+CONCLUSIVE = 0.98  # and with this much, once is enough
 
 
 class HiddenLimits(Stateful):
@@ -104,8 +105,13 @@ class HiddenLimits(Stateful):
         met = np.flatnonzero(1 - scores.max(axis=1) < (1 - EXPLAINED) ** spare).tolist()
         for j in met:
             kind, which = divmod(int(scores[j].argmax()), len(CANDIDATES))
-            self.found[kind, j] = bounds[kind, j, which]
-            self._lifetimes[kind, j] = min(self._lifetimes[kind, j] + LIFETIME, RECOVERY)
+            new, old = bounds[kind, j, which], self.found[kind, j]
+            if not window[:, 2 * m :].any():  # a measured effort shows the limit itself
+                new = np.abs(np.diff(force[:, j], n=kind)).max() or new
+            weight = LIFETIME / (self._lifetimes[kind, j] + LIFETIME) if old else 1.0
+            self.found[kind, j] = new**weight * old ** (1 - weight)
+            times = CERTAIN if scores[j].max() > CONCLUSIVE else 1
+            self._lifetimes[kind, j] = min(self._lifetimes[kind, j] + times * LIFETIME, RECOVERY)
         return met
 
     def _scores(self, u: Array, force: Array, bounds: Array) -> Array:
@@ -127,4 +133,6 @@ class HiddenLimits(Stateful):
         floor = 1e-9 * (du[:, :, 0] ** 2).sum(axis=1, keepdims=True) + 1e-150
         coefficient = products / (powers[:, 1:] + floor)
         share = coefficient * products / (powers[:, :1] + floor)
-        return np.where((coefficient > 1 / 3) & (coefficient < 3), share, 0.0)
+        # One odd step, such as a start or an outlier, is no evidence: it must rest on several.
+        spread = 2 * (both[:, :, 1:] ** 2).max(axis=1) < powers[:, 1:]
+        return np.where(spread & (coefficient > 1 / 3) & (coefficient < 3), share, 0.0)

@@ -15,9 +15,7 @@ from scream_ros.safety.performance import LOCKOUT, MOST_TRIPS, Performance
 from scream_ros.safety.stiction import Stiction
 from scream_ros.stateful import Stateful
 
-CONTRADICTED = (
-    0.005  # of the plain cost: a sensor error above this lowers v, and four times it ends v
-)
+CONTRADICTED = 0.005  # of the plain cost: a sensor error this large starts to lower v
 DEMANDED = 0.2  # of its own cost must the learned term save; with a right model it saves all
 NEGLIGIBLE = 0.1  # of the measured cost
 SAVING = 0.7  # of the plain cost, by the model and as it was measured without v

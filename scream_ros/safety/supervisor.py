@@ -22,15 +22,9 @@ from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
 RULES = (
-    "energy",
-    "excursion",
-    "lockout",
-    "stiction",
-    "headroom",
-    "hidden limits",
-    "anti-windup",
+    "energy", "excursion", "lockout", "stiction", "headroom", "hidden limits", "anti-windup",
     "consistency",
-)
+)  # fmt: skip
 MISSED = 0.02  # of the energy bound: a command that is this far off was not delivered
 
 

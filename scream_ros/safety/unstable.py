@@ -7,9 +7,7 @@ from scream_ros.models.limits import Limits
 from scream_ros.models.system import LinearSystem
 
 UNSTABLE = 0.1  # a mode that grows by less than this in a horizon is left to the feedback
-SHARE = (
-    0.35  # of a mode's recoverable region: beyond this the learned term does not push it outwards
-)
+SHARE = 0.35  # of a mode's recoverable region: beyond this v does not push it outwards
 APPROACH = 3  # and it nears that at no more than this many times the mode's own rate
 
 

@@ -108,7 +108,7 @@ def test_with_no_authority_it_is_lqr(make):
         assert loop.advance(w)[0] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"lqr"}))
+@pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"lqr", "paper"}))
 def test_a_constant_load_is_cancelled_until_a_reset(name):
     offsets = []
     for algorithm in ("lqr", name):

@@ -103,9 +103,9 @@ def test_frozen_it_keeps_cancelling_and_stops_learning(under_lqr):
     costs(controller, TONE)
     controller.frozen = True
     controller.gap()
-    policy = controller.learners.ensemble.decision.copy()
+    policy = controller.learned()["policies"]
     assert costs(controller, TONE).sum() < 0.15 * under_lqr
-    np.testing.assert_array_equal(controller.learners.ensemble.decision, policy)
+    np.testing.assert_array_equal(controller.learned()["policies"], policy)
     assert controller.status().reason == "frozen"
 
 
@@ -140,7 +140,7 @@ def test_what_was_learned_survives_a_machine_with_other_eigenvectors(monkeypatch
     eigh = np.linalg.eigh
     monkeypatch.setattr(np.linalg, "eigh", lambda a: (eigh(a)[0], eigh(a)[1] * [1, -1, -1, 1]))
     second = ScreamControl(SYSTEM, Q, R)
-    assert not np.allclose(second.taps.L, first.controller.taps.L)
+    assert not np.allclose(second.learned()["basis"], first.controller.learned()["basis"])
     second.restore(first.controller.snapshot())
     for w in TONE[500:600]:
         assert second.step(first.x) == first.advance(w)[0]

@@ -8,6 +8,7 @@ from controllers import plain
 
 from scream_ros import LinearSystem, ScreamControl
 from scream_ros.bench.cases import FAMILIES
+from scream_ros.bench.generality import tones
 from scream_ros.bench.plants import Problem, arm, cartpole, quadrotor
 from scream_ros.compensation.tuning import DEFAULT
 from scream_ros.safety.stiction import positions
@@ -75,7 +76,20 @@ def test_a_calmed_axis_and_an_idle_one_are_not_taken_for_held(hardware):
 def test_a_state_that_never_moves_does_not_keep_the_learned_term_down():
     system = LinearSystem.from_continuous([[0, 1, 0], [0, 0, 0], [0, 0, -1]], [0, 1, 0], 0.01)
     plant, controller = LinearPlant(system), ScreamControl(system, [100, 1, 1], [0.01])
-    controller.supervisor.stiction.held = 0.5
+    controller.supervisor.monitor.stiction.held = 0.5
     forces = Scenario([Force(Tones(3.0, [0.6]), "input0"), Force(Noise(0.3), "input0")])
     assert not simulate(Rig(plant), controller, forces.sample(plant, 4000)).x[:, 2].any()
     assert controller.status().fade > 0.85
+
+
+@pytest.mark.parametrize(
+    ("problem", "at", "size"),
+    [(arm(7), "tip", 0.3), (quadrotor(), "wind", 1.0)],
+    ids=["arm", "rotor"],
+)
+def test_a_frictionless_robot_that_is_calmed_is_never_taken_for_held(problem, at, size):
+    plant, controller = problem.plant, ScreamControl(problem.plant.system, problem.Q, problem.R)
+    plant.reset(0.0)
+    for force in tones(problem, at, size, 1).scenario.sample(plant, 4000):
+        plant.advance(controller.step(plant.x), force)
+        assert "friction" not in controller.status().reason

@@ -87,7 +87,7 @@ def test_it_gives_way_while_the_actuator_does_not_deliver_and_then_returns():
     assert "does not deliver" in reasons[1099]
 
 
-def test_learning_that_does_harm_is_benched_and_says_so():
+def test_learning_that_does_harm_is_locked_out_and_says_so():
     """The policy learned for a tone is frozen and turned around."""
     problem = cartpole()
     plant, controller = problem.plant, ScreamControl(problem.plant.system, problem.Q, problem.R)
@@ -95,7 +95,8 @@ def test_learning_that_does_harm_is_benched_and_says_so():
         Rig(plant), controller, Scenario([Force(Tones(0.3, [0.4]), "bob")]).sample(plant, 1000)
     )
     controller.frozen = True
-    controller.learners.ensemble.decision *= -1
+    learned = controller.learned()
+    controller.adopt({**learned, "policies": -learned["policies"]})
     forces, costs = Scenario([Force(Tones(0.3, [0.4]), "bob")]).sample(plant, 12_000), []
     for each in (controller, plain(plant.system, problem.Q, problem.R)):
         plant.reset(0.0)

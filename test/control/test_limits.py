@@ -1,0 +1,106 @@
+"""What holds by construction under any limits, and limits that the controller was not told of."""
+
+import numpy as np
+import pytest
+from controllers import plain
+
+from scream_ros import ScreamControl
+from scream_ros.bench.plants import arm, cartpole, crane, hanging_arm
+from scream_ros.compensation.tuning import Forecast, Tuning
+from scream_ros.control.closed_loop import ClosedLoop
+from scream_ros.errors import ScreamError
+
+NO_SEARCH = Tuning(estimate_delay=False)  # a found delay's compensation is outside the bounds
+
+
+def tone(problem, hertz, size, steps, channel=-1):
+    time = problem.plant.system.dt * np.arange(steps)
+    return np.outer(size * np.sin(2 * np.pi * hertz * time), problem.plant.E[:, channel])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_learned_term_keeps_its_share_of_any_limits(seed):
+    random, problem = np.random.default_rng(seed), [crane(), hanging_arm()][seed % 2]
+    system, m = problem.plant.system, problem.plant.system.inputs
+    lower = random.choice([-np.inf, -20, -1, -0.1, 0, 0.05], m)
+    upper, rate = random.choice([0.1, 1, 10, np.inf], m), random.choice([5, 50, np.inf], m)
+    limits = {"u_min": lower, "u_max": upper, "du_max": rate}
+    loop = ClosedLoop(ScreamControl(system, problem.Q, problem.R, tuning=NO_SEARCH, **limits))
+    before = np.zeros(m)
+    for w in tone(problem, 0.7, random.choice([0.05, 1]), 800) - 0.3 * system.B.sum(axis=1):
+        u, v = loop.advance(w)[0], loop.controller.status().learned
+        assert (lower <= u).all() and (u <= upper).all()
+        assert (0.8 * np.minimum(lower, 0) <= v).all() and (v <= 0.8 * upper).all()
+        assert (np.abs(v - before) <= 0.4 * rate * system.dt + 1e-12).all()
+        before = v
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_without_authority_the_command_is_plain_feedback_under_any_limits(seed):
+    random, problem = np.random.default_rng(seed), [cartpole(), arm()][seed % 2]
+    limits = {"u_min": -random.uniform(0, 5), "u_max": random.uniform(1, 20), "du_max": 300}
+    settings = problem.plant.system, problem.Q, problem.R
+    ours, theirs = ScreamControl(*settings, **limits), plain(*settings, **limits)
+    ours.authority = 0
+    for x in np.cumsum(random.normal(0, 0.003, (400, 4)), axis=0):
+        assert np.array_equal(ours.step(x), theirs.step(x))
+
+
+@pytest.mark.parametrize("limits", [(-1, 20), (-1, 10), (0, 20), (0, np.inf)])
+def test_a_load_on_the_open_side_of_uneven_limits_is_learned(limits):
+    problem, costs = crane(), []
+    w = tone(problem, 0.3, 0.3, 2000, 0) - 2 * problem.plant.system.B[:, 0]
+    for kind in (ScreamControl, plain):
+        options = {"u_min": limits[0], "u_max": limits[1]}
+        loop = ClosedLoop(kind(problem.plant.system, problem.Q, problem.R, **options))
+        costs.append(np.mean([loop.advance(each)[1] for each in w][1000:]))
+    assert costs[0] < 0.7 * costs[1]
+
+
+def swing(kind, slew, size=np.inf, reports=False):
+    """The crane under a 0.45 Hz tone, behind an actuator with limits that it keeps to itself."""
+    problem = crane()
+    system, x, effort, rows = problem.plant.system, np.zeros(4), np.zeros(1), []
+    controller = kind(system, problem.Q, problem.R)
+    for w in tone(problem, 0.45, 1, 2000):
+        u = controller.act(x, effort=effort if reports else None)
+        effort = np.clip(np.clip(u, effort - slew, effort + slew), -size, size)
+        rows.append([controller.cost(x, effort), *effort])
+        x = system.step(x, effort) + w
+    return *np.transpose(rows), controller
+
+
+@pytest.mark.parametrize("reports", [False, True])
+@pytest.mark.parametrize("factor", [1.2, 2.45])
+def test_an_undeclared_rate_limit_is_found_before_the_loop_swings(factor, reports):
+    cost, effort, _ = swing(plain, np.inf)
+    slew = factor * np.abs(np.diff(effort)).max()
+    assert swing(ScreamControl, slew, reports=reports)[0].sum() < 1.05 * cost.sum()
+
+
+@pytest.mark.parametrize("reports", [False, True])
+def test_an_undeclared_saturation_is_found(reports):
+    effort = swing(plain, np.inf)[1]
+    size = 0.5 * np.abs(effort).max()
+    cost = swing(plain, np.inf, size)[0]
+    ours, _, controller = swing(ScreamControl, np.inf, size, reports)
+    assert ours.sum() < 1.05 * cost.sum() and controller.learned()["limits"].any()
+
+
+def test_an_actuator_without_limits_is_given_none():
+    assert not swing(ScreamControl, np.inf)[2].learned()["limits"].any()
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"rate": np.nan},
+        {"radius": 0},
+        {"steps": (np.inf,)},
+        {"forecasters": (Forecast(-1, 1e-4, 4),)},
+        {"plain_taps": 0, "slow_taps": ()},
+    ],
+)
+def test_a_bad_tuning_is_refused_by_name(setting):
+    with pytest.raises(ScreamError, match=f"^{next(iter(setting))}: "):
+        Tuning(**setting)
