@@ -121,7 +121,7 @@ class Controller(Stateful):
                 self.feedback.effort(x, sent) - self._loop.effort(x, sent)
             )
         self._wanted = u = u + self._added
-        if supervisor and share:
+        if supervisor:
             u = supervisor.recover(u, x, sent, share)
         self._u, self._pending = self.limits.clip(u, sent[0]), True
         self._w = self._origin if w is None else w

@@ -84,7 +84,8 @@ class Supervisor(Stateful):
         self.filter.restart()
         self.monitor.assume(self.monitor.rollout)
         self.hidden.restart()
-        self._noted = None
+        self.antiwindup.restart(self.antiwindup.sent)
+        self._noted, self._w = None, 0 * self._w
 
     def assume(self, feedback: Feedback) -> None:
         """Go on for the same loop with another delay."""
@@ -149,6 +150,9 @@ class Supervisor(Stateful):
 
     def recover(self, wanted: Array, x: Array, sent: Array, authority: float) -> Array:
         """Return the command to put through the limits: the wanted one, outside a recovery."""
+        if not authority:
+            self.antiwindup.restart(sent[0].copy())
+            return wanted
         if self.hidden.any_rate and "anti-windup" not in self._without:
             limits = *self.hidden.limits[:2], self.hidden.certain_rates
             wanted = wanted + authority * (self.antiwindup.command(wanted, *limits) - wanted)

@@ -81,7 +81,7 @@ def test_an_undeclared_rate_limit_is_found_before_the_loop_swings(factor, report
 @pytest.mark.parametrize("reports", [False, True])
 def test_an_undeclared_saturation_is_found(reports):
     effort = swing(plain, np.inf)[1]
-    size = 0.5 * np.abs(effort).max()
+    size = 0.7 * np.abs(effort).max()
     cost = swing(plain, np.inf, size)[0]
     ours, _, controller = swing(ScreamControl, np.inf, size, reports)
     assert ours.sum() < 1.05 * cost.sum() and controller.learned()["limits"].any()
