@@ -50,12 +50,12 @@ def output_fault(node: Any, channel: Channel) -> str | None:
     """Why commands do not reach the robot."""
     topic = node.resolve_topic_name(channel.topic)
     here = node.get_namespace().rstrip("/")
+    own = f"{here}/{node.get_name()}"
     found = [
         endpoint
         for endpoint in node.get_subscriptions_info_by_topic(topic)
-        if _name(endpoint) not in (f"{here}/{node.get_name()}", f"{here}/{WATCHDOG}")
+        if _name(endpoint) not in (own, f"{here}/{WATCHDOG}")
     ]
-    own = f"{here}/{node.get_name()}"
     offers = [
         endpoint.qos_profile for endpoint in publishers(node, channel) if _name(endpoint) == own
     ]

@@ -11,7 +11,7 @@ import time
 from enum import IntEnum
 from typing import Any
 
-from rclpy.callback_groups import CallbackGroup
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 
@@ -27,7 +27,7 @@ class Turn(IntEnum):
     TICK = 2  # only at each tick
 
 
-class Direct(CallbackGroup):
+class Direct(ReentrantCallbackGroup):
     """Subscriptions that the spinner serves, and the executor leaves alone.
 
     Their callbacks take the message, and the middleware's timestamps of it.

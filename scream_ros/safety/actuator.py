@@ -125,7 +125,8 @@ class HiddenLimits(Stateful):
         shortfall = np.diff(limited - u[:, :, None], axis=0)[LAGS:].swapaxes(0, 1)
         rows = self._lagged[: len(u) - 1 - LAGS]
         df, du = np.diff(force, axis=0).T[:, rows], np.diff(u, axis=0).T[:, rows]
-        basis = np.linalg.qr(np.concatenate((df[:, :, 1:], du), axis=2))[0]
+        linear = np.concatenate((df[:, :, 1:], du), axis=2)
+        basis = np.array([np.linalg.qr(each)[0] for each in linear])  # NumPy 1.21 takes no stack
         both = np.concatenate((df[:, :, :1], shortfall), axis=2)
         both -= basis @ (basis.swapaxes(1, 2) @ both)
         powers = (both * both).sum(axis=1)
