@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from array import array
 from collections import deque
 from typing import Any
 
 from rclpy.duration import Duration
+from rclpy.serialization import deserialize_message, serialize_message
 
 from scream_ros.config.channels import Channel
 from scream_ros.config.description import Service
@@ -26,7 +28,7 @@ class Output:
         self.message, self._reader = self._writer.message, Reader(channel)
         self._clock, self._size = node.get_clock(), len(channel.fields)
         self.publisher = node.create_publisher(type(self.message), channel.topic, 1)
-        self._echoes: deque[list[float] | None] = deque(maxlen=_MOST_ECHOES)
+        self._echoes: deque[bytes] = deque(maxlen=_MOST_ECHOES)
 
     def send(self, values: list[float]) -> None:
         message = self._writer.write(values)
@@ -36,20 +38,30 @@ class Output:
 
     def expect_echo(self) -> None:
         """Note that the command just sent will come back on our own subscription."""
-        self._echoes.append(self.values(self.message))
+        self._echoes.append(_mark(self.values(self.message) or []))
 
     def values(self, message: Any) -> list[float] | None:
         """What a message commands our actuators to do; None if it speaks of other joints."""
         values = [math.nan] * self._size
         return values if self._reader.read(message, values) else None
 
+    def as_received(self) -> list[float] | None:
+        """The last command, with the rounding of its message's types."""
+        return self.values(deserialize_message(serialize_message(self.message), type(self.message)))
+
     def is_echo(self, values: list[float]) -> bool:
         """Each of our commands comes back once. A second copy is someone else's."""
-        if values not in self._echoes:
+        mark = _mark(values)
+        if mark not in self._echoes:
             return False
-        while self._echoes.popleft() != values:  # the earlier ones were lost
+        while self._echoes.popleft() != mark:  # the earlier ones were lost
             pass
         return True
+
+
+def _mark(values: list[float]) -> bytes:
+    """A float32 field is rounded only on the wire, so commands are compared at that precision."""
+    return array("f", values).tobytes()
 
 
 class RobotStop:

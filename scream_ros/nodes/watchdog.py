@@ -70,7 +70,7 @@ class WatchdogNode(Node):
         now, was_tripped = time.monotonic(), self._watchdog.tripped
         if safe := self._watchdog.tick(now):
             self._output.send(list(safe))
-            self._sending = self._output.values(self._output.message)
+            self._sending = self._output.as_received()
         if stop := self._robot_stop:
             if not self._watchdog.tripped:
                 stop.cancel()

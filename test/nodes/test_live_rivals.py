@@ -144,3 +144,17 @@ def test_the_watchdog_leaves_a_foreign_successor_alone(ros):
     ros.spin(8)
     assert {message.data[0] for message in robot.commands} == {3}
     assert "no heartbeat" not in watchdog.output
+
+
+@pytest.mark.parametrize("kind", ["std_msgs/Float32", "std_msgs/Int32", "std_msgs/Float64"])
+def test_our_own_rounded_commands_are_nobody_elses(ros, kind):
+    robot = LiveRobot(ros, {**LQR, "command.type": kind, "safety.command": [0.1]})
+    watchdog = ros.start("watchdog", config=robot.path)
+    robot.until_guarded()
+    for step in range(30):
+        robot.step(LEANING * step / 30)
+    assert "is publishing commands" not in robot.child.output
+    robot.child.kill()
+    robot.commands.clear()
+    ros.until(lambda: len(robot.commands) > 20, "the safe command, again and again")
+    assert "taken over" not in watchdog.output
