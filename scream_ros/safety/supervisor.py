@@ -61,6 +61,7 @@ class Supervisor(Stateful):
         self._feedback, self._limits, self._without = feedback, limits, without
         self._horizon, self._steps = horizon, steps
         self._modes = UnstableModes(feedback.system, limits, horizon)
+        self._w: Array = np.zeros(feedback.system.states)  # summed over the period
         self._noted: tuple[Array, Array | None, Array] | None = None
         self.antiwindup = AntiWindup(feedback, horizon)
         self.forget()
