@@ -21,7 +21,8 @@ class AntiWindup(Stateful):
         u = limited(wanted + K z − K_soft z),    z' = A z + B (u − wanted − K z).
 
     Attributes:
-        applies: False for an unstable plant, which a soft gain or a wrong limit could drop.
+        applies: False for an unstable plant, which a soft gain could drop. Also false with several
+            inputs: their coupling can pass for a limit, and keeping to a false one is harmful.
         sent: The last command, as the limit lets it through.
     """
 
@@ -30,7 +31,7 @@ class AntiWindup(Stateful):
     def __init__(self, feedback: Feedback, horizon: float) -> None:
         system, cost = feedback.system, feedback.cost
         self._system, self._K, self._behind = system, feedback.K, BEHIND * horizon
-        self.applies = spectral_radius(system.A) < 1 + 1e-6
+        self.applies = system.inputs == 1 and spectral_radius(system.A) < 1 + 1e-6
         self._soft = lqr(system, cost.Q, SOFTER * cost.R)[0] if self.applies else feedback.K
         self.restart(np.zeros(system.inputs))
 

@@ -5,7 +5,9 @@ import pytest
 from controllers import plain
 
 from scream_ros import ScreamControl
+from scream_ros.bench.flawed import draw_flawed
 from scream_ros.bench.plants import arm, cartpole, crane, hanging_arm
+from scream_ros.bench.robustness import flawed_shares
 from scream_ros.compensation.tuning import Forecast, Tuning
 from scream_ros.control.closed_loop import ClosedLoop
 from scream_ros.errors import ScreamError
@@ -104,3 +106,8 @@ def test_an_actuator_without_limits_is_given_none():
 def test_a_bad_tuning_is_refused_by_name(setting):
     with pytest.raises(ScreamError, match=f"^{next(iter(setting))}: "):
         Tuning(**setting)
+
+
+@pytest.mark.parametrize("number", [10265, 11171], ids=["backlash", "lag"])
+def test_a_limit_that_is_not_there_never_holds_an_arms_feedback_back(number):
+    assert flawed_shares(draw_flawed(number))[0].cost < 1.05
