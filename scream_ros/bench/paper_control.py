@@ -9,15 +9,15 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.bench.paper_online import directions
+from scream_ros.control.algorithms import make_controller
 from scream_ros.control.controller import Controller
 from scream_ros.control.paper import PAPER_CONTROLLERS, PaperControl
-from scream_ros.control.scream_control import ScreamControl
 from scream_ros.control.stability import PaperTuning
 from scream_ros.identification.moments import moment_estimate
 from scream_ros.models.lqr import lqr, spectral_radius
 from scream_ros.models.system import LinearSystem
 
-REFERENCES = {"fixed gain": Controller, "ScreamControl": ScreamControl}
+REFERENCES = {"fixed gain": "lqr", "ScreamControl": "scream"}
 Setting = tuple[float, float]  # in place of the worst-case G (and λ = G), and of κ_B κ³
 
 
@@ -44,7 +44,7 @@ def _controller(
 ) -> Controller:
     Q, R = np.split(weights.mean(axis=0), [-1])
     if algorithm in REFERENCES:
-        return REFERENCES[algorithm](system, Q, R, **options)
+        return make_controller(REFERENCES[algorithm], system, Q=Q, R=R, **options)
     tuning = replace(tuning, cost_bound=2 * weights.max())
     if setting:
         tuning = replace(tuning, gradient_bound=setting[0], switching=setting[0], radius=setting[1])
