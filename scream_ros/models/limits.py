@@ -7,6 +7,11 @@ from scream_ros.arrays import Array, vector
 from scream_ros.errors import ScreamError
 
 
+def rate_limited(u: Array, previous: Array, change: Array) -> Array:
+    """Return the command nearest to `u` that is within `change` of the previous one."""
+    return np.minimum(np.maximum(u, previous - change), previous + change)
+
+
 class Limits:
     """Bounds on each input's size, and on its change per second. None or inf is no bound."""
 
@@ -33,7 +38,7 @@ class Limits:
     def clip(self, u: Array, previous: Array) -> Array:
         """Return the allowed command nearest to `u`. The bound on size comes first."""
         if self.rate_limited:
-            u = np.minimum(np.maximum(u, previous - self.change), previous + self.change)
+            u = rate_limited(u, previous, self.change)
         for value, (low, high) in zip(u.tolist(), self._ends):  # quicker, while a command waits
             if not low <= value <= high:
                 return np.minimum(np.maximum(u, self.lower), self.upper)

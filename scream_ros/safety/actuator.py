@@ -4,7 +4,7 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.models.feedback import Feedback
-from scream_ros.models.limits import Limits
+from scream_ros.models.limits import Limits, rate_limited
 from scream_ros.safety.headroom import RECOVERY
 from scream_ros.stateful import Stateful
 
@@ -120,7 +120,7 @@ class HiddenLimits(Stateful):
         slewed = np.empty((len(u), *change.shape))
         last = slewed[0] = u[0, :, None]
         for t, wanted in enumerate(u[1:, :, None], 1):
-            last = slewed[t] = np.minimum(np.maximum(wanted, last - change), last + change)
+            last = slewed[t] = rate_limited(wanted, last, change)
         limited = np.concatenate((np.clip(u[:, :, None], -size, size), slewed), axis=2)
         shortfall = np.diff(limited - u[:, :, None], axis=0)[LAGS:].swapaxes(0, 1)
         rows = self._lagged[: len(u) - 1 - LAGS]

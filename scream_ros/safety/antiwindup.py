@@ -4,6 +4,7 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.limits import rate_limited
 from scream_ros.models.lqr import lqr, spectral_radius
 from scream_ros.stateful import Stateful
 
@@ -45,7 +46,7 @@ class AntiWindup(Stateful):
         self.active = self.active or (self.applies and bool(behind))
         linear = wanted + self._K.dot(self._z)
         u = np.minimum(np.maximum(linear - self._soft.dot(self._z), lower), upper)
-        self.sent = np.minimum(np.maximum(u, self.sent - change), self.sent + change)
+        self.sent = rate_limited(u, self.sent, change)
         if not self.active:
             return wanted
         self._z = self._system.step(self._z, self.sent - linear)

@@ -9,7 +9,7 @@ from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
 from scream_ros.learned import Learned, entry
 from scream_ros.models.feedback import Feedback
-from scream_ros.models.limits import Limits
+from scream_ros.models.limits import Limits, rate_limited
 from scream_ros.models.period import Period
 from scream_ros.models.rollout import Rollout
 from scream_ros.safety.actuator import HiddenLimits
@@ -170,8 +170,7 @@ class Supervisor(Stateful):
             self.hidden.note(*self._noted)
             self._w, self._noted = self._w + self._noted[2], None
         if applied is None and self.hidden.any_rate:
-            last, change = self._delivered, self.hidden.limits[2]
-            applied = np.minimum(np.maximum(wanted, last - change), last + change)
+            applied = rate_limited(wanted, self._delivered, self.hidden.limits[2])
         self._delivered = wanted if applied is None else applied
         if not self.hidden.any_rate:
             self.antiwindup.restart(self._delivered)
