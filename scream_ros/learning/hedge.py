@@ -10,13 +10,13 @@ class Hedge(Stateful):
     """p_i ∝ p_i exp(−rate · loss_i), after which `share` of the weight returns to the prior.
 
     Raising `rate` follows the best learner sooner, and noise too. Raising `share` lets a learner
-    that did badly for a long time come back sooner.
+    that did badly for a long time come back sooner. Each column of a matrix is a Hedge of its own.
     """
 
     state = ("weights", "_scores")
 
     def __init__(self, prior: Array, rate: float, share: float = 0.0) -> None:
-        self.prior = prior / prior.sum()
+        self.prior = prior / prior.sum(axis=0)
         self.rate, self.share = rate, share
         self.weights = self.prior.copy()
         self._scores = np.log(self.prior)  # logarithms, so that no weight underflows for good
