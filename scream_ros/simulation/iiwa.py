@@ -1,7 +1,9 @@
 """PyBullet's KUKA iiwa under position servos, with friction, sag, delay and a payload."""
 
 import math
+import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pybullet_data
@@ -20,6 +22,26 @@ TORQUES = np.array([320.0, 320, 176, 176, 110, 40, 40])
 BANDWIDTH, DAMPING = 25.0, 0.8  # rad/s, and the damping ratio, in the home pose without a payload
 
 
+def _load(client: int, payload: float = 0.0, geared: bool = False) -> int:
+    """Load the arm without its meshes. If it is `geared`, each link has its rotor's inertia too.
+
+    Bullet ignores `changeDynamics` on a link that has no collision shape, so the URDF is edited.
+    """
+    robot = ElementTree.parse(URDF)
+    for link, rotor in zip(robot.findall("link"), (0.0, *ROTORS), strict=True):
+        for shape in link.findall("visual") + link.findall("collision"):
+            link.remove(shape)
+        inertia = link.findall("inertial/inertia")[0]
+        inertia.set("izz", f"{float(inertia.attrib['izz']) + rotor * geared}")
+    flange = robot.findall("link/inertial/mass")[-1]
+    flange.set("value", f"{float(flange.attrib['value']) + payload}")
+    with tempfile.TemporaryDirectory() as folder:
+        urdf = str(Path(folder) / "iiwa.urdf")
+        robot.write(urdf)
+        flags = pybullet.URDF_USE_INERTIA_FROM_FILE
+        return int(pybullet.loadURDF(urdf, useFixedBase=True, flags=flags, physicsClientId=client))
+
+
 class Iiwa(Follower):
     """Each joint has a PD servo that knows nothing of gravity, and a 17-bit encoder.
 
@@ -35,16 +57,10 @@ class Iiwa(Follower):
         self._client = client = pybullet.connect(pybullet.DIRECT)
         pybullet.setGravity(0, 0, -GRAVITY, physicsClientId=client)
         pybullet.setTimeStep(self.dt / self.substeps, physicsClientId=client)
-        flags = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_IGNORE_COLLISION_SHAPES
-        flags |= pybullet.URDF_IGNORE_VISUAL_SHAPES
-        self._body, self._pointer = (
-            pybullet.loadURDF(URDF, useFixedBase=True, flags=flags, physicsClientId=client)
-            for _ in range(2)
-        )
-        links = pybullet.calculateMassMatrix(self._body, HOME, physicsClientId=client)
+        self._body, self._pointer = _load(client, payload, geared=True), _load(client)
+        links = pybullet.calculateMassMatrix(self._pointer, HOME, physicsClientId=client)
         inertia = np.diag(links) + ROTORS
         self._stiffness, self._damping = BANDWIDTH**2 * inertia, 2 * DAMPING * BANDWIDTH * inertia
-        self._equip(payload)
         pybullet.setJointMotorControlArray(
             self._body, INDICES, pybullet.VELOCITY_CONTROL, forces=FRICTION, physicsClientId=client
         )
@@ -63,22 +79,6 @@ class Iiwa(Follower):
         if self._client >= 0:
             pybullet.disconnect(physicsClientId=self._client)
             self._client = -1
-
-    def _equip(self, payload: float) -> None:
-        """Add each rotor's inertia to its link, about the joint's axis, and the payload."""
-        for link, rotor in enumerate(ROTORS):
-            mass, _, (x, y, z), *_ = pybullet.getDynamicsInfo(
-                self._pointer, link, physicsClientId=self._client
-            )
-            pybullet.changeDynamics(
-                self._body,
-                link,
-                mass=mass + payload * (link == 6),
-                localInertiaDiagonal=(x, y, z + rotor),
-                linearDamping=0,
-                angularDamping=0,
-                physicsClientId=self._client,
-            )
 
     def _pose(self, body: int, q: Array) -> None:
         for joint, angle in enumerate(q.tolist()):
