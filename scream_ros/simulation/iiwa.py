@@ -22,8 +22,8 @@ TORQUES = np.array([320.0, 320, 176, 176, 110, 40, 40])
 BANDWIDTH, DAMPING = 25.0, 0.8  # rad/s, and the damping ratio, in the home pose without a payload
 
 
-def _load(client: int, payload: float = 0.0, geared: bool = False) -> int:
-    """Load the arm without its meshes. If it is `geared`, each link has its rotor's inertia too.
+def _load(client: int, payload: float = 0.0) -> int:
+    """Load the arm without its meshes, and with each rotor's inertia added to its link.
 
     Bullet ignores `changeDynamics` on a link that has no collision shape, so the URDF is edited.
     """
@@ -32,7 +32,8 @@ def _load(client: int, payload: float = 0.0, geared: bool = False) -> int:
         for shape in link.findall("visual") + link.findall("collision"):
             link.remove(shape)
         inertia = link.findall("inertial/inertia")[0]
-        inertia.set("izz", f"{float(inertia.attrib['izz']) + rotor * geared}")
+        for axis, share in (("ixx", 0.6), ("iyy", 0.6), ("izz", 1.0)):  # a thick disc
+            inertia.set(axis, f"{float(inertia.attrib[axis]) + share * rotor}")
     flange = robot.findall("link/inertial/mass")[-1]
     flange.set("value", f"{float(flange.attrib['value']) + payload}")
     with tempfile.TemporaryDirectory() as folder:
@@ -57,9 +58,9 @@ class Iiwa(Follower):
         self._client = client = pybullet.connect(pybullet.DIRECT)
         pybullet.setGravity(0, 0, -GRAVITY, physicsClientId=client)
         pybullet.setTimeStep(self.dt / self.substeps, physicsClientId=client)
-        self._body, self._pointer = _load(client, payload, geared=True), _load(client)
+        self._body, self._pointer = _load(client, payload), _load(client)
         links = pybullet.calculateMassMatrix(self._pointer, HOME, physicsClientId=client)
-        inertia = np.diag(links) + ROTORS
+        inertia = np.diag(links)
         self._stiffness, self._damping = BANDWIDTH**2 * inertia, 2 * DAMPING * BANDWIDTH * inertia
         pybullet.setJointMotorControlArray(
             self._body, INDICES, pybullet.VELOCITY_CONTROL, forces=FRICTION, physicsClientId=client
