@@ -27,8 +27,10 @@ def shared_data():
 def ros(tmp_path, monkeypatch):
     """A node in a free domain that stays on this machine; see harness.Ros."""
     pytest.importorskip("rclpy", reason="needs ROS 2, or the `jazzy` extra")
-    from scream_ros.simulation.domain import private_environment
+    from scream_ros.simulation.domain import MIDDLEWARES, private_environment
 
+    if os.environ.get("RMW_IMPLEMENTATION") not in MIDDLEWARES:
+        monkeypatch.delenv("RMW_IMPLEMENTATION", raising=False)  # ROS's default stays local
     with free_domain() as domain:
         monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
         for name, value in private_environment().items():

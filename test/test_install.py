@@ -39,4 +39,7 @@ def test_an_installed_copy_finds_its_files_and_its_programs(tmp_path):
         )
     ours = {p.relative_to(ROOT / "scream_ros") for p in (ROOT / "scream_ros").rglob("*.*")}
     assert not {p for p in ours if p.suffix != ".pyc" and not (package / p).exists()}
-    assert len(list(prefix.rglob("share/scream_ros/launch/*.launch.py"))) == 3
+    shared = next(prefix.rglob("share/scream_ros"))
+    for folder in ("launch", "config", "sim"):
+        ours = {p.relative_to(ROOT) for p in (ROOT / folder).rglob("*.*") if p.suffix != ".pyc"}
+        assert not {p for p in ours if not (shared / p).exists()}

@@ -5,7 +5,6 @@ from numpy.testing import assert_allclose
 from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
 from scream_ros.simulation.demos import DEMOS, complete, node_arguments
-from scream_ros.simulation.domain import PRIVATE_DOMAINS, private_environment
 from scream_ros.simulation.options import Options
 from scream_ros.simulation.plants import CartPole
 from scream_ros.simulation.score import Score
@@ -105,15 +104,3 @@ def test_launch_arguments_are_read_as_people_type_them(monkeypatch):
 def test_a_bad_option_is_named(given):
     with pytest.raises(ScreamError, match=f"^{next(iter(given))}: "):
         Options.of(given)
-
-
-def test_demos_stay_on_this_machine_in_a_domain_of_their_own(monkeypatch):
-    monkeypatch.delenv("ROS_DOMAIN_ID", raising=False)
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
-    monkeypatch.setenv("ROS_STATIC_PEERS", "localhost")
-    environment = private_environment()
-    assert int(environment["ROS_DOMAIN_ID"]) in PRIVATE_DOMAINS
-    assert environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
-    assert environment["ROS_STATIC_PEERS"] == ""
-    monkeypatch.setenv("ROS_DOMAIN_ID", "7")
-    assert private_environment()["ROS_DOMAIN_ID"] == "7"

@@ -11,7 +11,7 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 
 from scream_ros.nodes.simulated.demo import prepare
-from scream_ros.simulation.demos import DEMOS, REQUIRED
+from scream_ros.simulation.demos import REQUIRED
 from scream_ros.simulation.options import OPTIONS, Options
 
 
@@ -38,7 +38,7 @@ def demo_description(demo: str) -> LaunchDescription:
     arguments = [
         DeclareLaunchArgument(
             name,
-            default_value=str(getattr(DEMOS[demo], name)).lower(),
+            default_value=str(option.default).lower(),
             description=option.metadata["help"],
         )
         for name, option in OPTIONS.items()
