@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -79,8 +80,17 @@ def type_name(key: str, name: str, example: str) -> str:
     return f"{parts[1]}/{middle}/{parts[2]}"
 
 
-def read_channel(settings: Settings, section: str, size: str, topic: str | None = None) -> Channel:
-    """The channel of a section. `settings.sizes[size]`, if known, is how many fields it needs."""
+def read_channel(
+    settings: Settings,
+    section: str,
+    size: str,
+    topic: str | None = None,
+    quantities: Sequence[str] = ("effort",),
+) -> Channel:
+    """The channel of a section. `settings.sizes[size]`, if known, is how many fields it needs.
+
+    `quantities` are what is read of the section's `joints`.
+    """
     joints = settings.get(f"{section}.joints") if section in ("state", "effort") else None
     usual = JOINT_STATE if joints or section == "state" else BOOL if section == "enable" else ARRAY
     topic = settings.get(f"{section}.topic", "joint_states" if joints else topic)
@@ -91,7 +101,8 @@ def read_channel(settings: Settings, section: str, size: str, topic: str | None 
     with blamed_on(f"{section}.joints" if joints else f"{section}.fields"):
         if joints and (given or kind != JOINT_STATE):
             raise ScreamError("needs a JointState, and no fields beside it")
-        fields = _fields(joints, given, section, kind, settings.sizes.get(size))
+        named = [f"{joint}.{quantity}" for quantity in quantities for joint in joints or ()]
+        fields = named or _fields(given, section, kind, settings.sizes.get(size))
         if section != "state":
             counted(fields, size, settings.sizes, "entries")
         channel = Channel(topic, kind, tuple(fields))
@@ -99,10 +110,7 @@ def read_channel(settings: Settings, section: str, size: str, topic: str | None 
     return channel
 
 
-def _fields(joints: Any, given: Any, section: str, kind: str, count: int | None) -> list[Any]:
-    if joints:
-        quantities = QUANTITIES[:2] if section == "state" else QUANTITIES[2:]
-        return [f"{joint}.{quantity}" for quantity in quantities for joint in joints]
+def _fields(given: Any, section: str, kind: str, count: int | None) -> list[Any]:
     if given is not None:
         return [None if path is None else dotted(path) for path in listed(given)]
     if re.fullmatch(r"std_msgs/msg/\w+MultiArray", kind) and count:
@@ -127,11 +135,13 @@ def _check(channel: Channel, section: str) -> None:
             raise ScreamError(f"{channel.type} has no number at {path!r}; is {section}.type right?")
 
 
-def read_sources(settings: Settings) -> tuple[Channel, ...]:
+def read_sources(
+    settings: Settings, quantities: Sequence[str] = QUANTITIES[:2]
+) -> tuple[Channel, ...]:
     """The topics that the state comes from."""
     entries = settings.get("state.sources")
     if entries is None:
-        return (read_channel(settings, "state", "state", "joint_states"),)
+        return (read_channel(settings, "state", "state", "joint_states", quantities),)
     own = {f"state.{key}" for key in ("topic", "type", "joints", "fields")}
     for key in sorted(own & settings.given.keys()):
         raise ScreamError(f"{key}: belongs inside an entry of state.sources")
@@ -141,5 +151,5 @@ def read_sources(settings: Settings) -> tuple[Channel, ...]:
             inner = Settings({"state": entry})
             for key in sorted(inner.given.keys() - own):
                 raise ScreamError(f"{key}: belongs beside sources, not inside")
-            sources.append(read_channel(inner, "state", "state", "joint_states"))
+            sources.append(read_channel(inner, "state", "state", "joint_states", quantities))
     return tuple(sources)

@@ -24,8 +24,15 @@ from scream_ros.sharing import Actuator, Allocator
 
 # A part of a field path that says what it holds. The group is empty for a rate.
 _KIND_OF_FIELD = re.compile(
-    r"\b(?:(position|orientation|translation|rotation|quaternion)|\w*velocity|twist|linear|angular)\b"
+    r"\b(?:(positions?|orientation|translation|rotation|quaternion)"
+    r"|\w*velocity|velocities|twist|linear|angular|speed)\b"
 )
+
+
+def is_position(path: str | None) -> bool | None:
+    """Whether a field's name says that it holds a position or a rate; None if it says neither."""
+    words = _KIND_OF_FIELD.findall(path or "")
+    return bool(words[-1]) if words else None
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,15 @@ class Sharing:
 
 
 @dataclass(frozen=True, eq=False)
+class Trim:
+    limit: Array  # of each axis's correction
+    averaged: int  # samples in the sensor's rolling mean
+    speeds: bool | None  # whether the axes are speeds or positions; None if the file does not show
+    joints: tuple[str, ...]  # each axis's joint; empty unless all are joints
+    repeated: bool  # whether every reference goes stale, or only one that came as a stream
+
+
+@dataclass(frozen=True, eq=False)
 class Robot:
     """States and commands are in the robot's own units. Controllers see distances from x0, u0."""
 
@@ -114,6 +130,7 @@ class Robot:
     enable_inverted: bool
     exploration: Exploration | None
     sharing: Sharing | None
+    trim: Trim | None
     document: dict[str, Any]  # the file's own content
     overrides: dict[str, Any]  # settings given in place of the file's, by dotted key
     path: Path | None
@@ -155,8 +172,8 @@ class Robot:
         np.fill_diagonal(integrates, False)
         found = np.asarray(integrates.any(axis=1) | self.safety.repeats_last)
         for index, path in enumerate(path for source in self.sources for path in source.fields):
-            if words := _KIND_OF_FIELD.findall(path or ""):
-                found[index] = bool(words[-1])
+            if (named := is_position(path)) is not None:
+                found[index] = named
         return found
 
     @property
@@ -181,6 +198,9 @@ class Robot:
 
     def unfit_to_arm(self) -> str | None:
         """What the file lacks for arming."""
+        if self.trim:
+            unknown = self.trim.speeds is None
+            return "the robot file needs trim.commands: positions or speeds" if unknown else None
         given = {
             "safety.envelope": self.safety.has_envelope,
             "safety.command": self.safety.explicit,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from scream_ros.config import frames, sections, signals
+from scream_ros.config import frames, sections, signals, trim
 from scream_ros.config.channels import read_channel
 from scream_ros.config.description import Robot
 from scream_ros.config.document import (
@@ -34,6 +34,7 @@ def load_robot(
 ) -> Robot:
     """Read a robot file. Without `need_model`, `model` may be absent, and `cost` is 1 if absent.
 
+    A file with a `trim` section needs neither.
     `overrides` are settings in place of the file's, by dotted key. They pass the same checks.
     """
     path = Path(path).expanduser()
@@ -76,12 +77,13 @@ def _build(document: Any, need_model: bool, path: Path | None, overrides: dict[s
     settings.given |= overrides
     settings.get("version")
     dt = settings.need("dt")
-    sources, names = signals.read_states(settings)
+    trims = settings.has("trim")
+    sources, names = trim.read_axes(settings) if trims else signals.read_states(settings)
     n, m = len(names), signals.count_inputs(settings)
     sharing = sections.read_sharing(settings)
     x0 = settings.get("operating_point.state", np.zeros(n))
     u0 = settings.get("operating_point.command", np.zeros(m))
-    if need_model:
+    if need_model and not trims:
         for key in ("model.A", "model.B", "cost.Q", "cost.R"):
             settings.need(key)
     Q, R, K = (
@@ -89,22 +91,26 @@ def _build(document: Any, need_model: bool, path: Path | None, overrides: dict[s
         settings.get("cost.R", np.eye(m)),
         settings.get("controller.K"),
     )
-    u_min, u_max = sections.read_limits(settings, u0, sharing)
+    u_min, u_max = (
+        trim.read_limits(settings) if trims else sections.read_limits(settings, u0, sharing)
+    )
     delay = round(settings.get("delay") / dt, 9)
     if not delay <= MOST_DELAY:
         raise ScreamError(
             f"delay: is in seconds, and at most {MOST_DELAY} dt, {MOST_DELAY * dt:g} s"
         )
     algorithm = settings.get("controller.algorithm", "scream").lower()
-    if algorithm not in ALGORITHMS:
-        raise ScreamError(
-            f"controller.algorithm: {algorithm!r} is not one of {', '.join(ALGORITHMS)}"
-        )
+    known = ["scream"] if trims else ALGORITHMS
+    if algorithm not in known:
+        raise ScreamError(f"controller.algorithm: {algorithm!r} is not one of {', '.join(known)}")
     settings.sizes["switch"] = 1
     setpoint, effort, enable = (
         read_channel(settings, section, size) if settings.has(section) else None
         for section, size in [("setpoint", "state"), ("effort", "actuator"), ("enable", "switch")]
     )
+    command = signals.read_command(settings, dt)
+    trimming = trim.read_trim(settings, sources, setpoint, command) if trims else None
+    room = (u_max - u_min) / 2 if trims else np.minimum(u_max - u0, u0 - u_min)
     return Robot(
         dt=dt,
         delay=delay,
@@ -112,7 +118,7 @@ def _build(document: Any, need_model: bool, path: Path | None, overrides: dict[s
         names=names,
         wrap=np.array(signals.find_angles(settings, sources, names), dtype=np.intp),
         noise=settings.get("state.noise", np.zeros(n)),
-        command=signals.read_command(settings, dt),
+        command=command,
         model=sections.read_model(settings, dt, Q, R, K) if settings.has("model") else None,
         x0=x0,
         u0=u0,
@@ -126,14 +132,15 @@ def _build(document: Any, need_model: bool, path: Path | None, overrides: dict[s
         authority=settings.get("controller.authority"),
         learned_state=sections.read_path(settings, "controller.learned_state", path),
         save_every=settings.get("controller.save_every"),
-        safety=sections.read_safety(settings, dt, x0, u0, (u_min, u_max)),
+        safety=sections.read_safety(settings, dt, x0, u0, (u_min, u_max), trimming),
         setpoint=setpoint and frames.like_the_state(setpoint, x0),
-        setpoint_stale_after=sections.read_setpoint_age(settings, setpoint),
+        setpoint_stale_after=sections.read_setpoint_age(settings, setpoint, trims),
         effort=effort,
         enable=enable,
         enable_inverted=settings.get("enable.inverted"),
-        exploration=sections.read_exploration(settings, path, np.minimum(u_max - u0, u0 - u_min)),
+        exploration=sections.read_exploration(settings, path, room),
         sharing=sharing,
+        trim=trimming,
         document=own,
         overrides=overrides,
         path=path,

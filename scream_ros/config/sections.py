@@ -9,7 +9,7 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.config.channels import Channel, read_channel, read_constants, ros_name, type_name
-from scream_ros.config.description import Exploration, Safety, Service, Sharing
+from scream_ros.config.description import Exploration, Safety, Service, Sharing, Trim
 from scream_ros.config.document import Settings, blamed_on
 from scream_ros.config.values import counted, listed, names, to_float, vector
 from scream_ros.errors import ScreamError
@@ -63,12 +63,19 @@ def read_limits(settings: Settings, u0: Array, sharing: Sharing | None) -> tuple
 
 
 def read_safety(
-    settings: Settings, dt: float, x0: Array, u0: Array, limits: tuple[Array, Array]
+    settings: Settings,
+    dt: float,
+    x0: Array,
+    u0: Array,
+    limits: tuple[Array, Array],
+    trim: Trim | None,
 ) -> Safety:
     given = settings.get("safety.command")
-    command: Array | None = u0
+    command: Array | None = None if trim and not trim.speeds else u0
     with blamed_on("safety.command"):
         if isinstance(given, str) and given.lower() == "hold":
+            if trim and trim.speeds:
+                raise ScreamError("hold would keep the robot moving, since its commands are speeds")
             command = None
         elif given is not None:
             command = vector("input")(given, settings.sizes)
@@ -87,7 +94,7 @@ def read_safety(
         given is not None,
         brake,
         _stop_service(settings),
-        *_envelope(settings, x0),
+        *_envelope(settings, x0, centred=not trim),
         stale_after=stale_after,
         resume_within=settings.get("safety.resume_within"),
         listen_for=settings.get("safety.listen_for"),
@@ -109,7 +116,7 @@ def _stop_service(settings: Settings) -> Service | None:
     )
 
 
-def _envelope(settings: Settings, x0: Array) -> tuple[Array, Array]:
+def _envelope(settings: Settings, x0: Array, centred: bool) -> tuple[Array, Array]:
     low, high = np.empty(len(x0)), np.empty(len(x0))
     with blamed_on("safety.envelope"):
         given = settings.get("safety.envelope")
@@ -121,16 +128,18 @@ def _envelope(settings: Settings, x0: Array) -> tuple[Array, Array]:
             else:
                 high[index] = to_float(entry, math.inf)
                 low[index] = -high[index]
-            if not low[index] < 0 < high[index]:
+            if not (centred or low[index] < high[index]):
+                raise ScreamError(f"entry {index + 1} is empty")
+            if centred and not low[index] < 0 < high[index]:
                 raise ScreamError(
                     f"entry {index + 1} leaves out the operating point, {x0[index]:g}"
                 )
     return low, high
 
 
-def read_setpoint_age(settings: Settings, setpoint: Channel | None) -> float:
-    """A speed must be repeated to stay in force. A position need not be."""
-    usual = 0.5 if setpoint and "/Twist" in setpoint.type else math.inf
+def read_setpoint_age(settings: Settings, setpoint: Channel | None, trims: bool) -> float:
+    """A speed must be repeated to stay in force. A position need not be, but see `Trim`."""
+    usual = 0.5 if trims or (setpoint and "/Twist" in setpoint.type) else math.inf
     with blamed_on("setpoint.stale_after"):
         age = to_float(settings.get("setpoint.stale_after"), usual)
         if not age > 0:

@@ -22,13 +22,20 @@ def read_states(settings: Settings) -> tuple[tuple[Channel, ...], tuple[str, ...
     if len(paths) > MAX_STATES:
         raise ScreamError(f"state: at most {MAX_STATES} states are supported, got {len(paths)}")
     settings.sizes["state"] = len(paths)
+    return sources, name_states(settings, sources)
+
+
+def name_states(settings: Settings, sources: tuple[Channel, ...]) -> tuple[str, ...]:
+    paths = [path for source in sources for path in source.fields]
     usual = [path if path and paths.count(path) == 1 else f"x{i}" for i, path in enumerate(paths)]
     names = list(settings.get("state.names", usual))
     with blamed_on("state.names"):
-        return sources, tuple(counted(names, "state", settings.sizes, "names"))
+        return tuple(counted(names, "state", settings.sizes, "names"))
 
 
 def count_inputs(settings: Settings) -> int:
+    if "input" in settings.sizes:
+        return settings.sizes["input"]
     given = settings.given
     witnesses = [
         given.get(key)
