@@ -10,11 +10,11 @@ from scream_ros.errors import ScreamError
 COMMANDS = {
     "demo": "run a simulated robot and the controller",
     "check": "validate a robot file; print its poles and delay margin",
-    "inspect": "list a bag's topics, rates, joints and fields",
+    "inspect": "list a bag's topics and fields; propose a robot file",
     "replay": "work out from a bag what the controller would have saved",
     "example": "write a simulated bag and its robot file, to try replay on",
     "identify": "estimate a model from a bag or a CSV log",
-    "model": "linearise a URDF into a robot file",
+    "model": "write a robot file from a URDF",
     "bench": "run a benchmark",
     "controller": "the controller node",
     "watchdog": "the node that sends the safe command if the controller dies",

@@ -1,12 +1,15 @@
 """`scream-ros model` against closed forms, and against PyBullet's dynamics."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from scream_ros.cli.main import main
 from scream_ros.config.file import load_robot
-from scream_ros.identification.mechanism import GRAVITY, dynamics
-from scream_ros.identification.urdf import read_urdf
+from scream_ros.identification.urdf.mechanism import GRAVITY, dynamics
+from scream_ros.identification.urdf.reader import read_urdf
+from scream_ros.models.lqr import lqr
 from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.share import find_file
 
@@ -19,11 +22,35 @@ PENDULUM = """<robot name="pendulum"><link name="base"/>
   <limit lower="-2" upper="2" effort="9" velocity="1"/><dynamics damping="0.3"/></joint></robot>"""
 
 
+def extended(*elements):
+    return PENDULUM.replace("</robot>", "".join(elements) + "</robot>")
+
+
+def wheel(name, extra=""):
+    return f"""<link name="{name}"><inertial><mass value="1"/><inertia iyy="0.05"/></inertial>
+    </link><joint name="{name}" type="continuous"><parent link="base"/><child link="{name}"/>
+    <axis xyz="0 1 0"/>{extra}</joint>"""
+
+
+def control(low="", high="", **interfaces):
+    bounds = f'<param name="min">{low}</param><param name="max"> {high} </param>'
+    joints = (
+        f'<joint name="{name}">'
+        + "".join(
+            f'<command_interface name="{k}">{bounds}</command_interface>' for k in kinds.split()
+        )
+        + "</joint>"
+        for name, kinds in interfaces.items()
+    )
+    return f'<ros2_control name="hw" type="system">{"".join(joints)}</ros2_control>'
+
+
 @pytest.fixture
 def model(tmp_path):
     def run(text, *options):
         urdf, out = tmp_path / "robot.urdf", tmp_path / "robot.yaml"
-        urdf.write_text(text)
+        urdf.write_bytes(text if isinstance(text, bytes) else text.encode())
+        out.unlink(missing_ok=True)
         return None if main(["model", str(urdf), "--out", str(out), *options]) else load_robot(out)
 
     return run
@@ -54,6 +81,10 @@ def test_a_raised_pendulum_needs_a_holding_torque(model):
     )
 
 
+def test_a_joint_that_cannot_reach_zero_starts_in_the_middle(model):
+    assert model(PENDULUM.replace('lower="-2"', 'lower="0.2"')).x0.tolist() == [1.1, 0]
+
+
 def test_a_locked_joint_adds_its_mass(model):
     assert_matches(
         model(CARTPOLE, "--joints", "slider_to_cart").system, np.eye(2, k=1), [[0], [1 / 1.2]]
@@ -61,11 +92,120 @@ def test_a_locked_joint_adds_its_mass(model):
 
 
 def test_a_mimic_joint_is_geared_to_its_leader(model):
-    wheel = """<link name="wheel"><inertial><mass value="1"/><inertia iyy="0.05"/></inertial></link>
-    <joint name="gear" type="continuous"><parent link="base"/><child link="wheel"/>
-    <axis xyz="0 1 0"/><mimic joint="pivot" multiplier="-2"/></joint></robot>"""
-    robot = model(PENDULUM.replace("</robot>", wheel))
-    assert_matches(robot.system, [[0, 1], [-9.81 / 0.8, -0.3 / 0.8]], [[0], [1 / 0.8]])
+    first = wheel("first", '<mimic joint="pivot" multiplier="-2"/>')
+    robot = model(extended(first, wheel("second", '<mimic joint="first" multiplier="3"/>')))
+    inertia = 0.6 + 0.05 * 2**2 + 0.05 * 6**2
+    assert_matches(robot.system, [[0, 1], [-9.81 / inertia, -0.3 / inertia]], [[0], [1 / inertia]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PENDULUM.replace("<robot", '<robot xmlns="https://example.org/urdf"'),
+        PENDULUM.replace("<robot", '<robot xmlns:xacro="http://www.ros.org/wiki/xacro"'),
+        '\n\n<?xml version="1.0"?>\n<!-- ---- <link> -- -->' + PENDULUM,
+        extended('<gazebo><sensor:camera a="R&D <1"/><script><uri>a & b</uri></script></gazebo>'),
+        extended('<gazebo><![CDATA[ <link name="stray"> ]]></gazebo><Link name="ignored"/>'),
+        PENDULUM.replace('"pivot" type', '"pivot"type').replace("\n", "\r\n"),
+        PENDULUM + "<trailing/>",
+        extended("<!-- 90° -->").encode("latin-1"),
+        PENDULUM.encode("utf-8-sig"),
+        PENDULUM.encode("utf-16"),
+    ],
+    ids=range(10),
+)
+def test_a_file_that_ros_reads_gives_the_clean_files_result(model, text):
+    assert model(text).document == model(PENDULUM).document
+
+
+def test_an_origin_may_be_a_quaternion(model):
+    def turned(how):
+        return model(PENDULUM.replace("<axis", f"<origin {how}/><axis")).u0
+
+    quaternion = f'quat_xyzw="0 {np.sin(0.25)} 0 {np.cos(0.25)}"'
+    assert turned(quaternion) == pytest.approx(turned('rpy="0 0.5 0"'))
+    assert turned(quaternion) == pytest.approx([9.81 * np.sin(0.5)])
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"), [("-4", "4", (-4, 4)), ("-2", "", (-2, 9)), ("-50", "50", (-9, 9))]
+)
+def test_the_tightest_effort_limit_counts(model, low, high, expected):
+    robot = model(extended(control(low, high, pivot="effort")))
+    assert (*robot.u_min, *robot.u_max) == expected
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        control(pivot="position"),
+        control(pivot="effort velocity position"),
+        """<transmission><joint name="pivot"><hardwareInterface>
+        hardware_interface/PositionJointInterface</hardwareInterface></joint></transmission>""",
+    ],
+    ids=["alone", "among others", "ROS 1"],
+)
+def test_a_position_joint_gets_trim_within_its_travel_and_speed(model, capsys, declared):
+    robot = model(extended(wheel("idler"), declared))
+    assert robot.trim.joints == ("pivot",) and not robot.trim.speeds and robot.model is None
+    assert (*robot.u_min, *robot.u_max, *robot.du_max) == (-2, 2, 1)
+    assert robot.safety.repeats_last and robot.unfit_to_arm() is None
+    said = " ".join(capsys.readouterr().out.split())
+    assert "actuated: pivot, by position" in said and "left out: idler" in said
+    assert "root: base, taken as fixed" in said
+    assert model(extended(declared), "--interface", "effort").u_max.tolist() == [9]
+
+
+def test_velocity_joints_get_trim_that_stops_at_zero(model):
+    interfaces = control("-6", "6", pivot="position", left="velocity", right="velocity")
+    robot = model(extended(wheel("left"), wheel("right"), interfaces))
+    assert robot.sources[0].fields == ("left.velocity", "right.velocity")
+    assert robot.safety.command.tolist() == [0, 0] and robot.u_max.tolist() == [6, 6]
+
+
+def test_a_joint_under_a_servo_is_locked_in_a_model_of_the_others(model):
+    interfaces = control(pivot="position", a="effort", b="effort")
+    robot = model(extended(wheel("a"), wheel("b"), interfaces))
+    assert robot.names[:2] == ("a.position", "b.position") and robot.inputs == 2
+
+
+@pytest.mark.parametrize("hertz", [0.5, 3])
+def test_every_mode_gets_the_bandwidth(model, hertz):
+    arm = find_file("arm", "sim", ".urdf").read_text()
+    robot = model(arm, f"--bandwidth={hertz}", "--gravity=0,0,0", "--pose=shoulder=0.6,elbow=1")
+    closed = robot.system.A - robot.system.B @ lqr(robot.system, robot.Q, robot.R)[0]
+    poles = np.log(np.linalg.eigvals(closed)) / robot.dt
+    assert abs(poles) == pytest.approx(2 * np.pi * hertz, rel=0.01)
+    assert -poles.real / abs(poles) == pytest.approx(0.75, rel=0.01)
+
+
+def test_the_default_cost_asks_little_of_a_weak_motor_or_a_slow_loop(model):
+    def stiffness(text, *options):
+        robot = model(text, *options)
+        return lqr(robot.system, robot.Q, robot.R)[0][0, 0]
+
+    assert 0.5 * 2 < 0.02 * stiffness(PENDULUM.replace('"9"', '"2"')) <= 2
+    assert stiffness(PENDULUM, "--dt=0.04") < stiffness(PENDULUM) / 10
+
+
+def test_under_the_default_cost_an_iiwa_holds_2_kg_as_an_ordinary_pd_does(model):
+    pybullet = pytest.importorskip("pybullet")
+    import pybullet_data
+
+    urdf = Path(pybullet_data.getDataPath(), "kuka_iiwa", "model.urdf")
+    q = [0.3, 0.7, 0.2, -1.5, 0.3, 1.0, 0.0]
+    pose = ",".join(f"lbr_iiwa_joint_{i}={angle}" for i, angle in enumerate(q, 1))
+    robot = model(urdf.read_text(), "--pose", pose)
+    client = {"physicsClientId": pybullet.connect(pybullet.DIRECT)}
+    body = pybullet.loadURDF(str(urdf), useFixedBase=True, **client)
+    zeros = [0.0] * 7
+    J = np.array(pybullet.calculateJacobian(body, 6, [0, 0, 0.02], q, zeros, zeros, **client)[0])
+    pybullet.disconnect(**client)
+    A, B = robot.system.A, robot.system.B
+    closed = A - B @ lqr(robot.system, robot.Q, robot.R)[0]
+    rest = np.linalg.solve(np.eye(14) - closed, B @ J.T @ [0, 0, -2 * 9.81])
+    print(f"the hand sags by {1e3 * np.linalg.norm(J @ rest[:7]):.1f} mm")
+    assert np.linalg.norm(J @ rest[:7]) < 0.016
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -116,6 +256,26 @@ def test_a_random_tree_matches_pybullet(tmp_path, seed):
         (PENDULUM.replace("revolute", "floating"), [], "of type 'floating'"),
         (PENDULUM.replace("inertial>", "other>"), [], "moves no mass"),
         (PENDULUM[:-9], [], "not XML"),
+        (PENDULUM.replace("</inertial>", ""), [], "closes <link>, but <inertial> of line 3"),
+        (extended('<xacro:include filename="arm.xacro"/>'), [], "expand xacro"),
+        (extended('<link name="rod"/>'), [], "two links are named 'rod'"),
+        (extended('<link name="stray"/>'), [], "one tree"),
+        (PENDULUM.replace("robot", "sdf"), [], "no <robot>"),
+        (PENDULUM, ["--bandwidth", "11"], "at most a tenth of the rate"),
+        (PENDULUM, ["--bandwidth", "0"], "above 0"),
+        (extended(control(pivot="position")), ["--bandwidth", "2"], "--interface effort"),
+        (extended(control("10", pivot="effort")), [], "leave no range"),
+        (extended(control("${low}", pivot="effort")), [], "expand xacro"),
+        (
+            extended(wheel("a"), control(pivot="position", a="velocity")),
+            ["--actuated", "pivot,a"],
+            "'a' has no position interface",
+        ),
+        (
+            extended(wheel("a"), wheel("b"), wheel("c"), control(pivot="effort", b="effort")),
+            [],
+            "brings back a, c; lock what does not matter with --joints pivot,b",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 60 else "",
 )

@@ -11,7 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
-from scream_ros.identification.urdf import Joint
+from scream_ros.identification.urdf.actuation import Actuation, named
+from scream_ros.identification.urdf.reader import ONE_AXIS, Joint
 from scream_ros.models.system import MAX_STATES, LinearSystem
 
 GRAVITY = (0.0, 0.0, -9.81)
@@ -27,32 +28,29 @@ class Linearisation:
     actuated: list[Joint]
     pose: Array
     holding: Array
-    inertia: Array  # that each actuator feels, with the other joints free
+    M: Array
+    select: Array  # joints × actuators
 
 
 def linearise(
     tree: Sequence[Joint],
+    actuation: Actuation,
     dt: float,
-    joints: Sequence[str] | None = None,
-    actuated: Sequence[str] | None = None,
     pose: Mapping[str, float] | None = None,
     gravity: Sequence[float] = GRAVITY,
 ) -> Linearisation:
-    """Joints that are not among `joints` are locked at their place in `pose` (zero by default)."""
-    movable = {joint.name: joint for joint in tree if joint.kind != "fixed" and not joint.mimic}
-    if not movable:
-        raise ScreamError("has no joint that moves")
-    free = _named("joints", joints or list(movable), movable)
+    """Joints that are not in the state are locked at their place in `pose`."""
+    free, driven = actuation.free, actuation.driven
     if 2 * len(free) > MAX_STATES:
         raise ScreamError(f"joints: at most {MAX_STATES // 2} are supported, not {len(free)}")
-    guess = [j for j in free if j.commanded] or [j for j in free if j.effort] or free
-    driven = _named("actuated", actuated, {j.name: j for j in free}) if actuated else guess
-    place = dict.fromkeys(movable, 0.0) | dict(pose or {})
-    for joint in _named("pose", list(place), movable):
-        if not joint.travel[0] <= place[joint.name] <= joint.travel[1]:
+    movable = {joint.name: joint for joint in tree if joint.kind in ONE_AXIS and not joint.mimic}
+    place = {name: _home(joint) for name, joint in movable.items()} | dict(pose or {})
+    for joint in named("pose", list(place), movable):
+        low, high = joint.limits["position"]
+        if not low <= place[joint.name] <= high:
             raise ScreamError(
                 f"pose: {joint.name}={place[joint.name]:g} is outside that joint's limits, "
-                f"{joint.travel[0]:g} to {joint.travel[1]:g}"
+                f"{low:g} to {high:g}"
             )
     names = [joint.name for joint in free]
     select = np.eye(len(free))[:, [names.index(joint.name) for joint in driven]]
@@ -86,12 +84,40 @@ def linearise(
     system = LinearSystem.from_continuous(A, np.vstack([0 * select, inverse @ select]), dt)
     holding = np.round(load @ select, 9) + 0.0
     for joint, effort in zip(driven, holding, strict=True):
-        if joint.effort and not abs(effort) < joint.effort:
+        low, high = joint.limits["effort"]
+        if not low < effort < high:
             raise ScreamError(
-                f"pose: holding it takes {abs(effort):.4g} of {joint.name!r}, "
-                f"whose limit is {joint.effort:g}"
+                f"pose: holding it takes {effort:.4g} of {joint.name!r}, "
+                f"whose limit is {high if effort >= high else low:g}"
             )
-    return Linearisation(system, free, driven, q, holding, 1 / (np.diag(inverse) @ select))
+    if passive.size and (loose := [names[i] for i in _unreached(system) if i in passive]):
+        motors = ", ".join(joint.name for joint in driven)
+        rest = ",".join(name for name in names if name not in loose)
+        raise ScreamError(
+            f"cannot be stabilised: no effort on {motors} brings back {', '.join(loose)}; "
+            f"lock what does not matter with --joints {rest}"
+        )
+    return Linearisation(system, free, driven, q, holding, M, select)
+
+
+def _home(joint: Joint) -> float:
+    """Zero, or the middle of a range that leaves zero out."""
+    low, high = joint.limits["position"]
+    return (low + high) / 2 if high - low < np.inf and not low <= 0 <= high else 0.0
+
+
+def _unreached(system: LinearSystem) -> list[int]:
+    """The joints that take part in a mode that neither decays nor answers to the inputs.
+
+    Such a mode has wᵀ[A − λI, B] = 0 with |λ| ≥ 1 (the Popov–Belevitch–Hautus test).
+    """
+    n, share = system.states, np.zeros(system.states)
+    poles = np.linalg.eigvals(system.A)
+    inputs = system.B / np.linalg.norm(system.B, axis=0)
+    for pole in {1, *poles[np.abs(poles) > 1 - 1e-9]}:  # a double pole at 1 is computed poorly
+        left, sizes, _ = np.linalg.svd(np.hstack([system.A - pole * np.eye(n), inputs]))
+        share += np.linalg.norm(left[:, sizes < 1e-8 * system.dt], axis=1)
+    return np.flatnonzero(share.reshape(2, -1).max(axis=0) > 1e-4).tolist()
 
 
 def dynamics(
@@ -105,10 +131,8 @@ def dynamics(
     for joint in tree:
         frame, spin, speed = links[joint.parent]
         frame = frame @ joint.origin
-        if joint.kind != "fixed":
-            leader, ratio, offset = joint.mimic or (joint.name, 1.0, 0.0)
-            if leader not in place:
-                raise ScreamError(f"joint {joint.name!r} mimics {leader!r}, which is no free joint")
+        if joint.kind in ONE_AXIS:
+            leader, ratio, offset = _gearing(joint, tree)
             share = ratio * np.array([[name == leader] for name in names])
             axis, motion = frame[:3, :3] @ joint.axis, np.eye(4)
             travel = (ratio * place[leader] + offset) * joint.axis
@@ -127,10 +151,13 @@ def dynamics(
     return M, D, load
 
 
-def _named(setting: str, names: Sequence[str], joints: Mapping[str, Joint]) -> list[Joint]:
-    for name in names:
-        if name not in joints:
-            raise ScreamError(f"{setting}: {name!r} is not one of {', '.join(joints)}")
-        if names.count(name) > 1:
-            raise ScreamError(f"{setting}: {name!r} is given twice")
-    return [joints[name] for name in names]
+def _gearing(joint: Joint, tree: Sequence[Joint]) -> tuple[str, float, float]:
+    """Follow a chain of mimic joints: this joint stands at ratio · leader + offset."""
+    leader, ratio, offset = joint, 1.0, 0.0
+    for _ in tree:
+        if not leader.mimic:
+            return leader.name, ratio, offset
+        name, multiplier, shift = leader.mimic
+        ratio, offset = ratio * multiplier, offset + ratio * shift
+        leader = next((j for j in tree if j.name == name and j.kind in ONE_AXIS), joint)
+    raise ScreamError(f"joint {joint.name!r} mimics no joint that moves by itself")
