@@ -8,8 +8,10 @@ from pathlib import Path
 
 from scream_ros.bags.bag import Bag
 from scream_ros.config.file import write_robot
+from scream_ros.errors import ScreamError
 from scream_ros.files import refuse_overwrite
-from scream_ros.replay.starter import starter
+from scream_ros.replay.following import find_following
+from scream_ros.replay.starter import model_starter, trim_starter
 from scream_ros.replay.survey import Survey, survey
 
 MOST_FIELDS = 32
@@ -18,11 +20,18 @@ MOST_FIELDS = 32
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bag", type=Path, help="a rosbag2 folder, or an .mcap, .db3 or .bag file")
     parser.add_argument("--out", type=Path, metavar="FILE", help="write a starter robot file")
+    parser.add_argument(
+        "--mode",
+        choices=("trim", "model"),
+        help="the kind of that file (default: trim if the bag shows a reference being followed)",
+    )
     parser.add_argument("--force", action="store_true", help="replace that file if it exists")
 
 
 def run(args: argparse.Namespace) -> None:
     refuse_overwrite([args.out] if args.out else [], args.force)
+    if args.out and args.out.exists() and args.bag.exists() and args.out.samefile(args.bag):
+        raise ScreamError(f"--out: {args.out} is the bag itself")
     bag = Bag(args.bag)
     surveys = survey(bag)
     ends = [time for found in surveys if found.times for time in (found.times[0], found.times[-1])]
@@ -37,8 +46,22 @@ def run(args: argparse.Namespace) -> None:
         for line in map(_printable, _details(found)):
             print(textwrap.fill(line, width, initial_indent="  ", subsequent_indent="    "))
     if args.out:
-        write_robot(args.out, *starter(surveys))
-        print(f"\nWrote {args.out}. Check its guesses, then add a model.")
+        print("\n" + _printable(_propose(bag, surveys, args.out, args.mode)))
+
+
+def _propose(bag: Bag, surveys: list[Survey], out: Path, mode: str | None) -> str:
+    following = None if mode == "model" else find_following(bag, surveys)
+    if following:
+        write_robot(out, *trim_starter(following))
+        return (
+            f"{following.state.topic.name} follows {following.reference.topic.name}, about "
+            f"{following.lag:.2g} s behind. Wrote {out} for trim, which needs no model: check its "
+            "guesses. For a file with a model instead, add --mode model."
+        )
+    if mode == "trim":
+        raise ScreamError("no trim file can be guessed: no state in the bag follows a reference")
+    write_robot(out, *model_starter(surveys))
+    return f"Wrote {out}. Check its guesses, then add a model."
 
 
 def _details(found: Survey) -> Iterator[str]:

@@ -1,10 +1,15 @@
-"""A first robot file, guessed from what a bag holds."""
+"""A first robot file, guessed from what a bag holds: for trim, or to add a model to."""
 
 import re
 from typing import Any
 
+import numpy as np
+
+from scream_ros.arrays import Array
 from scream_ros.config.channels import ARRAY, JOINT_STATE
+from scream_ros.config.trajectory import TRAJECTORY
 from scream_ros.errors import ScreamError
+from scream_ros.replay.following import COMMAND_NAMES, Following
 from scream_ros.replay.survey import Survey
 
 ODOMETRY = "nav_msgs/msg/Odometry"
@@ -17,7 +22,11 @@ STATE_FIELDS = {
 COMMAND_TYPES = re.compile(
     r"std_msgs/msg/(Float|U?Int)\d+(MultiArray)?|.*/(Twist|Wrench)(Stamped)?"
 )
-COMMAND_NAMES = re.compile(r"cmd|command")
+SHORTEST_PERIOD = 0.004  # s; trim skips the states of a faster robot
+USUAL_PERIOD = 0.01
+TEST_SIGNAL = {"positions": 0.04, "speeds": 0.1}  # of trim's limit
+
+DIFF_DRIVE = re.compile(r"diff_?(drive|bot|_cont)")
 
 COMMENT = """\
 A starter robot file. The topics and fields are guesses from the bag: check them.
@@ -26,8 +35,52 @@ Add a model with `scream-ros identify BAG --config THIS --out NEW`, or `scream-r
 The node also needs limits.u_max."""
 
 
-def starter(surveys: list[Survey]) -> tuple[dict[str, Any], str]:
-    """Return the file's content, and the comment to put above it."""
+def trim_starter(found: Following) -> tuple[dict[str, Any], str]:
+    """Return a trim file's content, and the comment to put above it."""
+    state, reference = found.state, found.reference
+    kind = "speeds" if found.speeds else "positions"
+    joints = [path.rpartition(".")[0] for path in found.measured] if state.joints else []
+    sent = {"type": reference.topic.type, "fields": found.wanted}
+    if reference.topic.type == TRAJECTORY:
+        sent["fields"] = []  # it goes by name
+    trimmed = f"{_topic(reference)}_trimmed"
+    # Room for twice the largest usual error, but a jump of the reference is no error to trim.
+    limit = np.minimum(2 * found.error, found.travel / 2)
+    limit = np.maximum(limit, limit.max() / 10)  # for an axis that hardly moved
+    asked = np.clip(reference.period or USUAL_PERIOD, SHORTEST_PERIOD, USUAL_PERIOD)
+    document = {
+        "dt": float(f"{max(state.period or 0, asked):.2g}"),
+        "state": {"topic": _topic(state), "joints": joints}
+        if joints
+        else _section(state, found.measured),
+        "setpoint": {"topic": _topic(reference), **sent},
+        "command": {"topic": trimmed, **sent, "constants": found.constants},
+        "trim": {
+            "commands": kind,
+            "limit": _rounded(limit),
+            "averaged": _averaged(state),
+        },
+        "exploration": {"amplitude": _rounded(TEST_SIGNAL[kind] * limit)},
+    }
+    return document, (
+        f"A starter trim file: in the bag, {state.topic.name} follows {reference.topic.name}.\n"
+        f"To put trim between them, remap the driver's {reference.topic.name} to /{trimmed}.\n"
+        "trim.limit is twice the largest usual error in the bag: check that it is harmless.\n"
+        "Add the robot's limits.u_min and limits.u_max."
+    )
+
+
+def _averaged(state: Survey) -> int | None:
+    """diff_drive_controller reports the mean of its last ten updates."""
+    return 10 if state.topic.type == ODOMETRY and DIFF_DRIVE.search(state.topic.name) else None
+
+
+def _rounded(values: Array) -> list[float]:
+    return [float(f"{value:.2g}") for value in values]
+
+
+def model_starter(surveys: list[Survey]) -> tuple[dict[str, Any], str]:
+    """Return the content of a file that still needs a model, and the comment to put above it."""
     usable = [found for found in surveys if found.fields]
     commands = [found for found in usable if COMMAND_TYPES.fullmatch(found.topic.type)]
     command = max(commands, key=lambda c: bool(COMMAND_NAMES.search(c.topic.name)), default=None)

@@ -19,7 +19,7 @@ def scream_ros(*arguments):
 
 def started(bag, config):
     """The starter robot file, with a first-order lag for a model."""
-    assert scream_ros("inspect", bag, "--out", config) == 0
+    assert scream_ros("inspect", bag, "--out", config, "--mode=model") == 0
     robot = load_robot(config, need_model=False)
     model = {"A": 0.9 * np.eye(robot.states), "B": 0.1 * np.eye(robot.states, robot.inputs)}
     write_robot(config, revised(robot.document, {"model": model}))
