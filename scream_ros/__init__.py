@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from scream_ros.control.scream_control import ScreamControl
+    from scream_ros.control.scream_trim import ScreamTrim
     from scream_ros.errors import ScreamError
     from scream_ros.estimation.observer import Observer
     from scream_ros.models.costs import QuadraticCost
@@ -19,6 +20,7 @@ __all__ = [
     "QuadraticCost",
     "ScreamControl",
     "ScreamError",
+    "ScreamTrim",
     "from_file",
 ]
 
@@ -30,6 +32,7 @@ _MODULES = {
     "from_file": "runtime.standalone",
     "QuadraticCost": "models.costs",
     "ScreamControl": "control.scream_control",
+    "ScreamTrim": "control.scream_trim",
     "ScreamError": "errors",
 }
 

@@ -8,8 +8,8 @@ import pytest
 import scream_ros
 
 LAYERS = (
-    "learning", "models", "estimation", "compensation", "safety", "control", "identification",
-    "sharing", "config", "storage", "runtime", "bags",
+    "learning", "models", "estimation", "compensation", "safety", "trim", "control",
+    "identification", "sharing", "config", "storage", "runtime", "bags",
     "simulation", "nodes", "replay", "bench", "cli",
 )  # fmt: skip
 

@@ -1,0 +1,228 @@
+"""Trim: a small, bounded, learned correction to the reference of a robot's own controller."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from scream_ros.arrays import Array, numbers, vector
+from scream_ros.control.controller import SNAPSHOT_FORMAT, Status
+from scream_ros.errors import ScreamError
+from scream_ros.learned import Learned
+from scream_ros.models.limits import Limits
+from scream_ros.stateful import Snapshot, Stateful, prefixed, under
+from scream_ros.trim.bounds import Bounds
+from scream_ros.trim.compensator import TrimCompensator
+
+MAX_AXES = 32
+PERIODS = (5e-4, 0.2)  # seconds: the shortest and the longest dt
+BRIDGED = 0.25  # seconds of lost samples that are coasted over
+
+
+@dataclass(frozen=True)
+class TrimStatus(Status):
+    reasons: tuple[str, ...]  # one for each axis
+    error: Array  # each axis's recent RMS error
+    untrimmed: Array  # and what its model says it would have been without trim
+
+
+class ScreamTrim(Stateful):
+    """command = reference + v, with |v| ≤ limit. It needs no model, and no tuning.
+
+    It first explores for 20 s with a test signal of ± `amplitude`. Each option is one number, or
+    one for each axis. `u_min`, `u_max` and `du_max` are the robot's limits on its commands.
+    `averaged` says that each measurement is the mean of so many steps, as odometry often is.
+    """
+
+    state = (
+        "frozen", "_authority", "_pending", "_starting", "_y", "_moved", "_r", "_v", "_references",
+        "_bounds", "compensator",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        axes: int,
+        dt: float,
+        *,
+        limit: ArrayLike,
+        amplitude: ArrayLike,
+        u_min: ArrayLike | None = None,
+        u_max: ArrayLike | None = None,
+        du_max: ArrayLike | None = None,
+        averaged: int = 1,
+        seed: int = 0,
+    ) -> None:
+        self.axes, self.dt = _count("axes", axes, MAX_AXES), float(vector("dt", dt, 1)[0])
+        if not PERIODS[0] <= self.dt <= PERIODS[1]:
+            raise ScreamError(f"dt: trim needs {PERIODS[0]:g} to {PERIODS[1]:g} s, got {dt:g}")
+        self.limit = vector("limit", limit, self.axes)
+        self.amplitude = vector("amplitude", amplitude, self.axes)
+        if not (self.limit > 0).all():
+            raise ScreamError(f"limit: must be above 0, got {self.limit.min():g}")
+        if not ((self.amplitude > 0) & (self.amplitude <= self.limit)).all():
+            raise ScreamError("amplitude: must be above 0, and at most the limit")
+        self.limits = Limits(self.axes, self.dt, u_max, u_min, du_max)
+        self._bounds, self._seed = Bounds(self.limit, self.limits, self.dt), seed
+        self._references = np.zeros((_count("averaged", averaged, round(1 / self.dt)), self.axes))
+        self._y, self._moved, self._r, self._v = np.zeros((4, self.axes))
+        self.frozen, self._authority, self._pending, self._starting = False, 1.0, False, True
+        self.compensator = TrimCompensator(self.dt, self.limit, self.amplitude, seed)
+        self.preview_steps = int(self.compensator.features.leads[-1])
+
+    @property
+    def authority(self) -> float:
+        """The share of v that is used, from 0 (the reference passes unchanged) to 1."""
+        return self._authority
+
+    @authority.setter
+    def authority(self, share: float) -> None:
+        if not 0 <= share <= 1:
+            raise ScreamError(f"authority: expected 0 to 1, got {share}")
+        self._authority = float(share)
+
+    def step(
+        self, measured: ArrayLike, reference: ArrayLike, preview: ArrayLike | None = None
+    ) -> Array:
+        """Act, then learn."""
+        command = self.act(measured, reference, preview)
+        self.learn()
+        return command
+
+    def act(
+        self, measured: ArrayLike, reference: ArrayLike, preview: ArrayLike | None = None
+    ) -> Array:
+        """Return the command. This is the quick half of a step.
+
+        `preview` holds any number of the references to come, a row for each step. Input that is
+        not finite is refused, and counts as a gap.
+        """
+        self.learn()
+        try:
+            y, r = self._checked("measured", measured), self._checked("reference", reference)
+            ahead = None if preview is None else self._checked_preview(preview)
+        except ScreamError:
+            self.gap()
+            raise
+        if self._starting:
+            self._starting, self._y, self._r, self._references[:] = False, y, r, r
+            self.compensator.start(y, r, self._bounds.last)
+        v, test = self.compensator.propose(y, r, ahead), self.compensator.test
+        self._v = self._bounds.admit(v, 0 if self.frozen else test, self._authority, r, self._r)
+        self._y, self._moved, self._r, self._pending = y, y - self._y, r, True
+        return r + self._v
+
+    def learn(self, applied: ArrayLike | None = None) -> None:
+        """Finish the step. `applied` is the command that went out, if not the one returned."""
+        if not self._pending:
+            return
+        if applied is not None:
+            command = self._checked("applied", applied)
+            self._v = np.where(command == self._r + self._v, self._v, command - self._r)
+        self._pending, target = False, self._r
+        if len(self._references) > 1:  # the measurement is compared with the like mean
+            self._references = np.vstack((self._references[1:], target))
+            target = self._references.mean(axis=0)
+        self._bounds.advance(self._v)
+        if self.compensator.advance(self._y, self._r, target, self._v, self.frozen):
+            self._bounds.allow(self.compensator.trimming, self._authority)
+
+    def gap(self, missed: int | None = None) -> None:
+        """Note that the next measurement does not follow the last. What was learned is kept.
+
+        `missed` is the number of periods that passed with none, while the command was held.
+        """
+        self.learn()
+        compensator = self.compensator
+        if missed is None or missed * self.dt > BRIDGED or self._starting:
+            self._starting = True
+            return self._bounds.allow(np.zeros(self.axes), self._authority)
+        held = self._r + self._v
+        for _ in range(missed):
+            self._y, self._r = compensator.coast(self._y + self._moved)
+            self._v, self._pending = held - self._r, True
+            self.learn()
+
+    def start(self) -> None:
+        """Take over a robot that is getting its reference unchanged. The correction fades in."""
+        self.gap()
+        self._bounds.restart()
+        self._v = np.zeros(self.axes)
+
+    def reset(self) -> None:
+        """Forget all that was learned, and explore again. The correction dies away."""
+        self.gap()
+        self.compensator = TrimCompensator(self.dt, self.limit, self.amplitude, self._seed)
+
+    def status(self, names: Sequence[str] = ()) -> TrimStatus:
+        """`names` are the axes', for the reason to name one by."""
+        compensator, fade = self.compensator, self._bounds.fade
+        idle = "frozen" if self.frozen else "learning"
+        reasons = tuple(
+            axis.reason or (idle if share == 1 else "fading in")
+            for axis, share in zip(compensator.axes, fade)
+        )
+        named = zip(names or [f"axis {index}" for index in range(self.axes)], reasons)
+        listed = "; ".join(f"{name}: {reason}" for name, reason in named if reason != idle)
+        error, untrimmed = np.sqrt([[axis.measured, axis.plain] for axis in compensator.axes]).T
+        return TrimStatus(
+            disturbance=compensator.disturbance * compensator.models.known,
+            learned=self._v.copy(),
+            weights=compensator.learners.hedge.weights.mean(axis=1),
+            fade=self._authority * float(fade.mean()),
+            reason=reasons[0] if len(set(reasons)) == 1 else listed,
+            delay=max(compensator.models.response(axis).delay for axis in range(self.axes)),
+            model_fit=math.nan,
+            saturated=bool((np.abs(self._v) >= self.limit).any()),
+            reasons=reasons,
+            error=error,
+            untrimmed=untrimmed,
+        )
+
+    def learned(self) -> Learned:
+        """Return what was learned, in the form that later releases read too."""
+        return self.compensator.learned()
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        """Continue from what `learned` returned, or refuse it and change nothing."""
+        compensator = TrimCompensator(self.dt, self.limit, self.amplitude, self._seed)
+        compensator.adopt(learned)
+        self.gap()
+        self.compensator = compensator
+
+    def snapshot(self) -> Snapshot:
+        """Return a copy of the whole state. It holds `learned()` too, for other releases."""
+        heading = {"format": np.array(SNAPSHOT_FORMAT)}
+        return heading | super().snapshot() | prefixed("learned.", self.learned())
+
+    def restore(self, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        """Continue from a snapshot: bit for bit, or from the learning in another release's."""
+        if snapshot.get("format") == SNAPSHOT_FORMAT:
+            return super().restore(snapshot)
+        self.adopt(under("learned.", snapshot))
+
+    def _checked(self, name: str, value: ArrayLike) -> Array:
+        array = value.astype(float) if isinstance(value, np.ndarray) else numbers(name, value)
+        if array.shape != self._y.shape:
+            array = vector(name, array.ravel(), self.axes)
+        if not math.hypot(*array.tolist()) < 1e30:
+            raise ScreamError(f"{name}: every entry must be finite and below 1e30")
+        return array
+
+    def _checked_preview(self, preview: ArrayLike) -> Array | None:
+        rows = np.atleast_1d(numbers("preview", preview))
+        if rows.ndim == 1 and (self.axes == 1 or rows.size in (0, self.axes)):
+            rows = rows.reshape(-1, self.axes)
+        if rows.ndim != 2 or rows.shape[1] != self.axes:
+            raise ScreamError(f"preview: expected rows of {self.axes} values, got {rows.shape}")
+        return rows if len(rows) else None
+
+
+def _count(name: str, value: Any, most: int) -> int:
+    if not (isinstance(value, int | np.integer) and 1 <= value <= most):
+        raise ScreamError(f"{name}: expected a whole number from 1 to {most}, got {value!r}")
+    return int(value)

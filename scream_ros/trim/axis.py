@@ -1,0 +1,125 @@
+"""What one axis is doing: exploring, trimming, or standing back, and why."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+from scream_ros.stateful import Stateful
+from scream_ros.trim.fit import ACCEPTED, VERDICTS
+from scream_ros.trim.monitor import AxisMonitor, Summary
+
+RECENT = 5.0  # seconds, of the errors that are reported
+CALM = 0.8  # seconds of a familiar disturbance after which a released axis is trimmed again
+CHANGED = 3.0  # seconds without that, after which it explores again
+FORGIVEN = 20.0  # seconds for one trip; with two against it, an axis explores again
+RETRY, BACKOFF = 10.0, 3  # seconds after a later exploration has failed, and their growth
+
+
+class Phase(IntEnum):
+    EXPLORING = 0
+    SETTLING = 1  # the model's filters are still forgetting how they were started
+    TRIMMING = 2
+    RELEASED = 3
+    UNTRIMMED = 4
+
+
+class Axis(Stateful):
+    """Attributes:
+    again: Whether the axis has had a response before, or has explored for one.
+    measured, plain: The recent mean squared error, with trim and as it would be without.
+    """
+
+    state = (
+        "monitor", "phase", "again", "measured", "plain", "_verdict", "_timer", "_calm", "_trips",
+        "_failures", "_stood_at", "_stood", "_age", "_rehearsal",
+    )  # fmt: skip
+
+    def __init__(self, limit: float, period: float) -> None:
+        self.monitor, self._limit, self._period = AxisMonitor(limit, period), limit, period
+        self.phase, self._verdict, self._failures = int(Phase.EXPLORING), ACCEPTED, 0
+        self.again = self._stood = False
+        self.measured = self.plain = self._age = self._rehearsal = 0.0
+        self._timer = self._calm = self._trips = self._stood_at = 0.0
+
+    @property
+    def learning(self) -> bool:
+        if self.phase == Phase.SETTLING:
+            return self._timer > 0
+        return self.phase == Phase.TRIMMING and not self.monitor.surprised
+
+    @property
+    def reason(self) -> str:
+        """What holds the correction back, or "" if nothing does."""
+        if self.phase == Phase.UNTRIMMED:
+            return f"untrimmed: it {VERDICTS[self._verdict]}"
+        if self.phase == Phase.EXPLORING:
+            return "exploring again" if self.again else "exploring"
+        if self.phase != Phase.RELEASED:
+            return "fading in" if self.phase == Phase.SETTLING else ""
+        if self.monitor.blocked:
+            return "untrimmed: it is blocked, or its sensor is frozen"
+        if self.monitor.performance.locked_out > 0:
+            return "untrimmed: trim cost more than it saved"
+        return "untrimmed: it does not behave as its model says"
+
+    def settle(self, seconds: float) -> None:
+        """The model has been started again, and can be believed after so long."""
+        self.phase, self._timer, self.again = Phase.SETTLING, -seconds, True
+
+    def accept(self, seconds: float, rehearsal: float) -> None:
+        """It has a new model. After that has settled, it learns for `rehearsal` before it acts."""
+        self._rehearsal = rehearsal
+        self.monitor.forget()
+        self._trips, self._failures = 0.0, 0
+        self.settle(seconds)
+
+    def reject(self, verdict: int, y: float, stood: bool) -> None:
+        """`stood` says that the axis hardly moved while it explored, and ended at y."""
+        self.phase, self._verdict, self._stood_at, self._stood = Phase.UNTRIMMED, verdict, y, stood
+        self._timer, self._failures = -RETRY * BACKOFF**self._failures, min(self._failures + 1, 6)
+
+    def update(self, now: Summary, modelled: bool) -> bool:
+        """Judge a period. Say whether the axis is to explore again."""
+        self._timer += self._period
+        self._age = min(self._age + self._period, RECENT)
+        plain = now.plain if self.phase == Phase.TRIMMING else now.measured
+        self.measured += (now.measured - self.measured) * self._period / self._age
+        self.plain += (plain - self.plain) * self._period / self._age
+        if self.phase == Phase.TRIMMING:
+            self._trips = max(self._trips - self._period / FORGIVEN, 0.0)
+            if self.monitor.update(now, acting=True):
+                self.phase, self._timer, self._calm = Phase.RELEASED, 0.0, 0.0
+                self._trips += 1
+        elif self.phase == Phase.RELEASED:
+            return self._rest(now)
+        elif self.phase == Phase.SETTLING and self._timer >= self._rehearsal:
+            self.phase, self._rehearsal = Phase.TRIMMING, 0.0
+            self.monitor.anchor(now.y, now.predicted)
+        elif self.phase == Phase.UNTRIMMED:
+            # Friction can hold an axis at rest against the test signal.
+            moved = self._stood and abs(now.y - self._stood_at) > self._limit
+            return moved or (modelled and not self._stood and self._timer >= 0)
+        return False
+
+    def explore(self) -> None:
+        self.phase, self.again = Phase.EXPLORING, True
+
+    def _rest(self, now: Summary) -> bool:
+        monitor = self.monitor
+        monitor.update(now, acting=False)
+        self._calm = 0.0 if monitor.novel or monitor.blocked else self._calm + self._period
+        if monitor.blocked:  # that is no fault of the model's
+            self._timer = self._trips = 0.0
+        if monitor.performance.locked_out > 0:
+            return False
+        if self._calm >= CALM and self._trips <= 1:
+            self.phase = Phase.TRIMMING
+            return False
+        return self._calm >= CALM or self._timer >= CHANGED
+
+
+class Axes(Stateful, list[Axis]):
+    """The axes, whose states are saved by number."""
+
+    def _leaves(self, prefix: str) -> Iterator[tuple[str, Stateful, str]]:
+        for index, axis in enumerate(self):
+            yield from axis._leaves(f"{prefix}{index}.")

@@ -1,0 +1,188 @@
+"""Finding an axis's response from a record of its normal work with a test signal added.
+
+The method is the asymptotic one (Zhu, 1998). A high-order ARX model needs no search, and takes
+in whatever disturbs the axis. Its frequency response, weighted by its own variance, is then
+reduced to a delay and a few poles. That model must explain the answer to the test signal alone.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
+from scipy.signal import lfilter
+
+from scream_ros.arrays import TINY, Array
+from scream_ros.trim.response import LONGEST_DELAY, ORDER, Response, frequencies
+
+PRECISION = 0.03  # of |G|: no frequency counts as known better than this
+UNSEEN = 0.3  # of |G|: the model's error where the record is too noisy to show it
+GAINS = (0.4, 1.6)  # the steady gains of an axis that can be said to follow its command
+SIGNIFICANT = 5  # standard errors by which the answer to the test signal must stand out
+VERDICTS = (
+    "",
+    "does not answer the test signal: it is held, or exploration.amplitude is too small",
+    "has no stable response that fits what was measured",
+    "does not settle near its command: check its sign and its units",
+    "answers the test signal otherwise than it answers the reference",
+)
+ACCEPTED, SILENT, UNSTABLE, OTHER_GAIN, INCONSISTENT = range(len(VERDICTS))
+
+
+class Fit(NamedTuple):
+    verdict: int  # an index of VERDICTS
+    response: Response | None = None
+    error: Array = np.zeros(0)  # a bound on |true G − response| at each of the `frequencies`
+    significance: float = 0.0
+
+
+def fit_response(test: Array, u: Array, y: Array, valid: Array, dt: float, block: int = 1) -> Fit:
+    """Fit one axis. The command `u` includes `test`, and each row is the mean of `block` steps.
+
+    A row that is not `valid` does not follow the one before it.
+    """
+    changes = np.diff([test, u, y]) * valid[1:]
+    if not (changes[0].any() and changes[2].any()):
+        return Fit(SILENT)
+    arx = _Arx(changes[1], changes[2], valid[1:], dt * block, direct=block > 1)
+    omega = frequencies(dt)
+    seen = omega * block <= math.pi
+    measured, deviation = arx.response(omega[seen] * block)
+    response = _reduced(omega[seen], measured, deviation, dt, block)
+    if response is None:
+        return Fit(UNSTABLE)
+    gain, significance = arx.answer(changes[0], response, block)
+    if not significance > SIGNIFICANT:
+        return Fit(SILENT)
+    if not GAINS[0] < response.gain < GAINS[1]:
+        return Fit(OTHER_GAIN)
+    if not abs(gain - 1) < 0.5:
+        return Fit(INCONSISTENT)
+    modelled = response.at(omega)
+    error = np.abs(modelled)
+    misfit = np.maximum(np.abs(measured - modelled[seen]) - deviation, 0)
+    error[seen] = misfit + np.minimum(deviation, UNSEEN * error[seen])
+    error[~seen] += error[seen][-1]
+    return Fit(ACCEPTED, response, error, significance)
+
+
+class _Arx:
+    """y = A(z) y + B(z) u + white noise, with A and B sums of recent samples and of slow filters.
+
+    Stretches that fit far worse than most, as when a servo saturates, count for less.
+    """
+
+    def __init__(self, u: Array, y: Array, valid: Array, dt: float, direct: bool) -> None:
+        self._u, self._y = u, y
+        self._poles = np.exp(-1 / np.geomspace(3, max(2 / dt, 10), 6))
+        self._u_lags = np.arange(1 - direct, math.ceil(LONGEST_DELAY / dt) + 3)
+        self._y_lags = np.arange(1, min(len(self._u_lags), 10) + 1)
+        X = np.vstack((self._filtered(y, self._y_lags), self._filtered(u, self._u_lags)))
+        usable = uniform_filter1d(1.0 - valid, 8, origin=3, mode="constant", cval=1) < 0.01
+        self._weights = weights = usable * 1.0
+        for _ in range(3):
+            self._weights, moments = weights, (X * weights) @ X.T
+            ridge = np.diag(1e-12 * moments.diagonal() + TINY)
+            self._inverse = np.linalg.inv(moments + ridge)
+            self._theta = np.linalg.solve(moments + ridge, X @ (weights * y))
+            squares = (y - self._theta @ X) ** 2 * usable
+            local = uniform_filter1d(squares, max(round(0.2 / dt), 5))
+            usual = np.quantile(local, 0.75) + TINY
+            weights = usable * usual / np.maximum(local, usual)
+        self._variance = squares @ self._weights / max(usable.sum() - len(X), 1) + TINY
+
+    def response(self, omega: Array) -> tuple[Array, Array]:
+        """Return G = B / (1 − A) at each frequency, and its standard deviation."""
+        of_y, of_u = self._bases(omega, self._y_lags), self._bases(omega, self._u_lags)
+        denominator = 1 - self._theta[: len(of_y)] @ of_y
+        G = self._theta[len(of_y) :] @ of_u / denominator
+        slope = np.vstack((of_y * G, of_u)) / denominator
+        variance = self._variance * np.abs((slope.conj() * (self._inverse @ slope)).sum(axis=0))
+        return G, np.sqrt(variance)
+
+    def answer(self, test: Array, response: Response, block: int) -> tuple[float, float]:
+        """Regress y − G r on G · test, both whitened. Return the slope, and its t statistic."""
+        size = 2 ** math.ceil(math.log2(2 * len(test)))
+        omega = math.tau * np.fft.rfftfreq(size)
+        spectra = np.fft.rfft([test, self._u - test], size) * response.at(omega / block)
+        expected, followed = np.fft.irfft(spectra)[:, : len(test)]
+        A = self._theta[: len(self._y_lags) + len(self._poles)]
+        expected, answer = (
+            (each - A @ self._filtered(each, self._y_lags)) * np.sqrt(self._weights)
+            for each in (expected, self._y - followed)
+        )
+        power = expected @ expected + TINY
+        slope = float(answer @ expected / power)
+        return slope, slope * math.sqrt(power / (np.mean((answer - slope * expected) ** 2) + TINY))
+
+    def _filtered(self, signal: Array, lags: NDArray[np.intp]) -> Array:
+        """Return the signal at each lag, and then a chain of all-pass filters of the last."""
+        rows = np.zeros((len(lags) + len(self._poles), len(signal)))
+        for row, lag in zip(rows, lags):
+            row[lag:] = signal[: len(signal) - lag]
+        passed = rows[len(lags) - 1]
+        for row, pole in zip(rows[len(lags) :], self._poles):
+            row[:] = lfilter([0, math.sqrt(1 - pole**2)], [1, -pole], passed)
+            passed = lfilter([-pole, 1], [1, -pole], passed)
+        return rows
+
+    def _bases(self, omega: Array, lags: NDArray[np.intp]) -> Array:
+        """Return the frequency responses of those filters."""
+        back = np.exp(-1j * omega)
+        rows = list(back ** lags[:, None])
+        passed = rows[-1]
+        for pole in self._poles:
+            rows.append(math.sqrt(1 - pole**2) * back / (1 - pole * back) * passed)
+            passed = (back - pole) / (1 - pole * back) * passed
+        return np.array(rows)
+
+
+def _reduced(omega: Array, G: Array, deviation: Array, dt: float, block: int) -> Response | None:
+    """Return the stable model with the least χ² plus a price for each pole.
+
+    One more measurement says that a servo's steady gain is near 1, unless the data say otherwise.
+    """
+    weights = np.append(1 / 0.05**2, 1 / (deviation**2 + (PRECISION * np.abs(G)) ** 2))
+    omega, G = np.append(omega[0] / 10, omega), np.append(1, G)
+    delays = np.arange(0, math.ceil(LONGEST_DELAY / dt) + 1, block)
+    scale = math.exp(np.average(np.log(omega[1:]), weights=(weights * np.abs(G) ** 2)[1:]))
+    s = (np.exp(1j * omega) - 1) / scale
+    undelayed = G * np.exp(1j * delays[:, None] * omega)
+    candidates = []
+    for order in range(1, ORDER + 1):
+        b, a, misfits = _rational(s, undelayed, weights, order)
+        for index in np.argsort(misfits)[:4]:
+            price = misfits[index] * 1.15**order + 12 * order
+            candidates.append((price, order, b[index], a[index], int(delays[index])))
+    for _, order, b, a, delay in sorted(candidates, key=lambda each: each[0]):
+        powers = scale ** np.arange(order, -1, -1)
+        b, a = np.append(b, 0) * powers, np.append(a, 1) * powers
+        for _ in range(order, ORDER):  # a pole and a zero at z = 0 fill the order up
+            b, a = np.convolve(b, [1, 1]), np.convolve(a, [1, 1])
+        if np.isfinite([b, a]).all() and b[0] and Response(b, a, delay).decay > omega[1]:
+            return Response(b, a, delay)
+    return None
+
+
+def _rational(s: Array, G: Array, weights: Array, order: int) -> tuple[Array, Array, Array]:
+    """Fit b(s) / a(s) to each row of G. Return b, a without its leading 1, and the χ².
+
+    Sanathanan and Koerner's iteration solves b − G a ≈ 0, weighted by 1 / |the last a|². Its
+    later rounds take the last fit as the instrument, which makes them stationary for the χ².
+    """
+    powers = s ** np.arange(order + 1)[:, None]
+    low = np.broadcast_to(powers[:order], (len(G), order, len(s)))
+    X = np.concatenate((low, -G[:, None] * powers), axis=1)
+    instruments, denominator = X[:, :-1], (s + 1)[None] ** order
+    for round_ in range(8):
+        weighted = instruments.conj() * (weights / np.abs(denominator) ** 2)[:, None]
+        moments = (weighted @ X.swapaxes(1, 2)).real
+        square = moments[..., :-1] * (1 + 1e-12 * np.eye(2 * order))
+        theta = np.linalg.solve(square, -moments[..., -1:])[..., 0]
+        b, a = theta[:, :order], theta[:, order:]
+        denominator = a @ powers[:order] + powers[order]
+        fitted = b @ powers[:order] / denominator
+        if round_ >= 3:
+            instruments = np.concatenate((low, -fitted[:, None] * low), axis=1)
+    return b, a, np.abs(fitted - G) ** 2 @ weights

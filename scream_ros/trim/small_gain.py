@@ -1,0 +1,61 @@
+"""The domain of the feedback: filters that the model's error cannot make unstable."""
+
+import numpy as np
+
+from scream_ros.arrays import TINY, Array
+from scream_ros.stateful import Stateful
+from scream_ros.trim.features import TAPS, spectra
+from scream_ros.trim.response import FREQUENCIES, Response, frequencies
+
+MARGIN = 0.1  # of |G|
+CHANGE = 0.3  # of the plant inside the robot's own loop, such as its load
+AIM = 0.7  # the loop gain that the multipliers steer for
+LOWEST, HIGHEST = 0.1, 1e6  # of a multiplier
+
+
+class SmallGain(Stateful):
+    """If the true response is G + Δ, then d holds Δv, and v = Q d closes a loop through QΔ.
+
+    That loop is stable if |Q| |Δ| ≤ 1 at every frequency. This is convex in θ, so it holds for
+    every mixture of learners too. A loop G = L / (1 + L) changes by G (1 − G) ΔL / L, so
+
+        |Δ| = the fit's error + |G| (MARGIN + CHANGE · |1 − G|).
+
+    Each frequency has a Lagrange multiplier, which rises while the gain there is above AIM.
+    """
+
+    state = ("multipliers",)
+
+    def __init__(self, axes: int, dt: float, learners: int) -> None:
+        self._omega = frequencies(dt)
+        self._spectra = spectra(dt, self._omega).T
+        squares = self._spectra[:, None] * self._spectra.conj()
+        self._squares = squares.real.reshape(-1, FREQUENCIES).T / FREQUENCIES
+        self._uncertainty = np.zeros((axes, FREQUENCIES))
+        self.multipliers = np.ones((learners, axes, FREQUENCIES))
+
+    def assume(self, axis: int, response: Response, error: Array) -> None:
+        G = response._replace(delay=0).at(self._omega)
+        self._uncertainty[axis] = error + np.abs(G) * (MARGIN + CHANGE * np.abs(1 - G))
+
+    def forget(self, axis: int) -> None:
+        self.multipliers[:, axis] = 1
+
+    def gains(self, taps: Array) -> Array:
+        """Return |Q| |Δ| at each frequency."""
+        return np.asarray(np.abs(taps @ self._spectra) * self._uncertainty)
+
+    def penalty(self, learner: int) -> Array:
+        """Return the matrix P for which θᵀPθ is the mean of multiplier · |QΔ|²."""
+        weights = self.multipliers[learner] * self._uncertainty**2
+        return np.asarray(weights @ self._squares).reshape(-1, TAPS, TAPS)
+
+    def share(self, learner: int, taps: Array, step: Array, counts: Array) -> Array:
+        """Return how much of a step stays inside, as a column, and move the multipliers."""
+        before, after = self.gains(np.array([taps, taps + step]))
+        factors = np.minimum(np.maximum(after / AIM, 0.7), 3) ** (2 * counts[:, None])
+        moved = self.multipliers[learner] * factors
+        self.multipliers[learner] = np.minimum(np.maximum(moved, LOWEST), HIGHEST)
+        room = np.maximum(1 - before, 0)
+        shares = np.where(after > np.maximum(before, 1), room / (np.abs(after - before) + TINY), 1)
+        return np.asarray(shares.min(axis=1, keepdims=True))
