@@ -29,7 +29,8 @@ def main(argv: list[str] | None = None) -> int:
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     try:
-        return _run(sys.argv[1:] if argv is None else argv)
+        args = parse(sys.argv[1:] if argv is None else argv)
+        return args.run(args) or 0
     except KeyboardInterrupt:
         return 130
     except ScreamError as error:
@@ -45,7 +46,8 @@ def main(argv: list[str] | None = None) -> int:
     return 1
 
 
-def _run(argv: list[str]) -> int:
+def parse(argv: list[str]) -> argparse.Namespace:
+    """Read a command line. Only its own subcommand is imported, which keeps the start quick."""
     parser = argparse.ArgumentParser(
         prog="scream-ros", description="A controller that learns to cancel disturbances."
     )
@@ -58,8 +60,8 @@ def _run(argv: list[str]) -> int:
     module.add_arguments(commands[argv[0]])
     end = argv.index("--ros-args") if argv[0] in NODES and "--ros-args" in argv else len(argv)
     args = parser.parse_args(argv[:end])
-    args.ros_args = argv[end:]
-    return module.run(args) or 0
+    args.ros_args, args.run = argv[end:], module.run
+    return args
 
 
 if __name__ == "__main__":
