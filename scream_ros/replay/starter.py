@@ -24,6 +24,7 @@ COMMAND_TYPES = re.compile(
 )
 SHORTEST_PERIOD = 0.004  # s; trim skips the states of a faster robot
 USUAL_PERIOD = 0.01
+MOST_FOR_A_JOINT, MOST_FOR_A_POSE = 0.1, 0.5  # trim's limit, in rad or m
 TEST_SIGNAL = {"positions": 0.04, "speeds": 0.1}  # of trim's limit
 
 DIFF_DRIVE = re.compile(r"diff_?(drive|bot|_cont)")
@@ -46,6 +47,8 @@ def trim_starter(found: Following) -> tuple[dict[str, Any], str]:
     trimmed = f"{_topic(reference)}_trimmed"
     # Room for twice the largest usual error, but a jump of the reference is no error to trim.
     limit = np.minimum(2 * found.error, found.travel / 2)
+    if not found.speeds:
+        limit = np.minimum(limit, MOST_FOR_A_JOINT if joints else MOST_FOR_A_POSE)
     limit = np.maximum(limit, limit.max() / 10)  # for an axis that hardly moved
     asked = np.clip(reference.period or USUAL_PERIOD, SHORTEST_PERIOD, USUAL_PERIOD)
     document = {
@@ -65,7 +68,7 @@ def trim_starter(found: Following) -> tuple[dict[str, Any], str]:
     return document, (
         f"A starter trim file: in the bag, {state.topic.name} follows {reference.topic.name}.\n"
         f"To put trim between them, remap the driver's {reference.topic.name} to /{trimmed}.\n"
-        "trim.limit is twice the largest usual error in the bag: check that it is harmless.\n"
+        "trim.limit is sized from the errors in the bag: check that it is harmless.\n"
         "Add the robot's limits.u_min and limits.u_max."
     )
 

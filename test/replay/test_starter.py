@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from scream_ros.cli.main import main
 from scream_ros.config.file import load_robot
 
-DT, LAG = 0.02, 0.1
+DT, LAG = 0.02, 0.06
 T = DT * np.arange(600)
 STAMPS = [round(1e9 * t) + 1 for t in T]
 R = np.column_stack([0.5 * np.sin(T), 1 + 0.3 * np.sin(1.7 * T), np.full(len(T), -0.7)])
@@ -81,6 +81,12 @@ def test_an_arm_that_follows_gets_trim_in_the_references_order(propose, referenc
     assert robot.command.type == robot.setpoint.type and robot.unfit_to_arm() is None
     # A lag leaves an error of its length times the speed.
     assert robot.trim.limit[:2] == pytest.approx(2 * LAG * np.array([0.5, 0.51]), rel=0.15)
+
+
+def test_large_jumps_of_the_reference_do_not_allow_large_corrections(propose):
+    jumps = np.sign(R - R[0])
+    arm = stream("/joint_states", joints, np.roll(jumps, 20, axis=0))
+    assert propose(arm, stream("/commands", array, jumps)).trim.limit.max() == 0.1
 
 
 def test_wheels_that_follow_speeds_stop_at_zero(propose):
