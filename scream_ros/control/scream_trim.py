@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,7 @@ from scream_ros.trim.compensator import TrimCompensator
 
 MAX_AXES = 32
 PERIODS = (5e-4, 0.2)  # seconds: the shortest and the longest dt
+LARGEST = 1e30
 BRIDGED = 0.25  # seconds of lost samples that are coasted over
 
 
@@ -40,7 +42,7 @@ class ScreamTrim(Stateful):
     """
 
     state = (
-        "frozen", "_authority", "_pending", "_starting", "_y", "_moved", "_r", "_v", "_references",
+        "frozen", "_authority", "_pending", "_starting", "_y", "_before", "_r", "_v", "_references",
         "_bounds", "compensator",
     )  # fmt: skip
 
@@ -69,7 +71,7 @@ class ScreamTrim(Stateful):
         self.limits = Limits(self.axes, self.dt, u_max, u_min, du_max)
         self._bounds, self._seed = Bounds(self.limit, self.limits, self.dt), seed
         self._references = np.zeros((_count("averaged", averaged, round(1 / self.dt)), self.axes))
-        self._y, self._moved, self._r, self._v = np.zeros((4, self.axes))
+        self._y, self._before, self._r, self._v = np.zeros((4, self.axes))
         self.frozen, self._authority, self._pending, self._starting = False, 1.0, False, True
         self.compensator = TrimCompensator(self.dt, self.limit, self.amplitude, seed)
         self.preview_steps = int(self.compensator.features.leads[-1])
@@ -103,17 +105,18 @@ class ScreamTrim(Stateful):
         """
         self.learn()
         try:
-            y, r = self._checked("measured", measured), self._checked("reference", reference)
+            sample = self._checked_sample(reference, measured)
             ahead = None if preview is None else self._checked_preview(preview)
         except ScreamError:
             self.gap()
             raise
+        r, y = sample[0], sample[1]
         if self._starting:
             self._starting, self._y, self._r, self._references[:] = False, y, r, r
             self.compensator.start(y, r, self._bounds.last)
-        v, test = self.compensator.propose(y, r, ahead), self.compensator.test
+        v, test = self.compensator.propose(sample, ahead), self.compensator.test
         self._v = self._bounds.admit(v, 0 if self.frozen else test, self._authority, r, self._r)
-        self._y, self._moved, self._r, self._pending = y, y - self._y, r, True
+        self._y, self._before, self._r, self._pending = y, self._y, r, True
         return r + self._v
 
     def learn(self, applied: ArrayLike | None = None) -> None:
@@ -121,7 +124,7 @@ class ScreamTrim(Stateful):
         if not self._pending:
             return
         if applied is not None:
-            command = self._checked("applied", applied)
+            command = vector("applied", applied, self.axes)
             self._v = np.where(command == self._r + self._v, self._v, command - self._r)
         self._pending, target = False, self._r
         if len(self._references) > 1:  # the measurement is compared with the like mean
@@ -143,7 +146,10 @@ class ScreamTrim(Stateful):
             return self._bounds.allow(np.zeros(self.axes), self._authority)
         held = self._r + self._v
         for _ in range(missed):
-            self._y, self._r = compensator.coast(self._y + self._moved)
+            (self._r, self._y), self._before = (
+                compensator.coast(2 * self._y - self._before),
+                self._y,
+            )
             self._v, self._pending = held - self._r, True
             self.learn()
 
@@ -205,13 +211,18 @@ class ScreamTrim(Stateful):
             return super().restore(snapshot)
         self.adopt(under("learned.", snapshot))
 
-    def _checked(self, name: str, value: ArrayLike) -> Array:
-        array = value.astype(float) if isinstance(value, np.ndarray) else numbers(name, value)
-        if array.shape != self._y.shape:
-            array = vector(name, array.ravel(), self.axes)
-        if not math.hypot(*array.tolist()) < 1e30:
-            raise ScreamError(f"{name}: every entry must be finite and below 1e30")
-        return array
+    def _checked_sample(self, reference: ArrayLike, measured: ArrayLike) -> Array:
+        with suppress(TypeError, ValueError):
+            sample = np.array((reference, measured), dtype=float)
+            if sample.shape == (2, self.axes) and math.hypot(*sample.ravel().tolist()) < LARGEST:
+                return sample
+        given = {"reference": reference, "measured": measured}
+        sample = np.array(
+            [vector(name, np.ravel(numbers(name, given[name])), self.axes) for name in given]
+        )
+        if not np.abs(sample).max() < LARGEST:
+            raise ScreamError(f"measured and reference: every entry must be below {LARGEST:g}")
+        return sample
 
     def _checked_preview(self, preview: ArrayLike) -> Array | None:
         rows = np.atleast_1d(numbers("preview", preview))

@@ -22,13 +22,14 @@ class Bounds(Stateful):
         last: The v that was played last.
     """
 
-    state = ("fade", "last", "_residue", "_wanted")
+    state = ("fade", "last", "_residue", "_wanted", "_steady")
 
     def __init__(self, limit: Array, limits: Limits, dt: float) -> None:
         self._limit, self._lowest, self._limits = limit, -limit, limits
         self._bounded = bool(np.isfinite([limits.lower, limits.upper]).any())
         self._rise, self._keep = dt / FADE_IN, float(np.exp(-dt / DECAY))
         self.fade, self.last, self._residue, self._wanted = np.zeros((4, len(limit)))
+        self._steady = False
 
     def admit(
         self, v: Array, test: Array | float, share: float, reference: Array, before: Array
@@ -49,6 +50,8 @@ class Bounds(Stateful):
     def advance(self, played: Array) -> None:
         """Let one step pass."""
         self.last = played
+        if self._steady:
+            return
         self.fade = np.minimum(self.fade + self._rise, self._wanted)
         self._residue = self._residue * (self._keep * (np.abs(self._residue) > 1e-9 * self._limit))
 
@@ -57,6 +60,7 @@ class Bounds(Stateful):
         released = (self.fade > 0) & (wanted == 0)
         self._residue = np.where(released, self.last / share if share else 0, self._residue)
         self._wanted, self.fade = wanted * 1.0, self.fade * wanted
+        self._steady = not (self._residue.any() or (self.fade != wanted).any())
 
     def restart(self) -> None:
         """Start again from no correction at all."""

@@ -10,7 +10,7 @@ from scream_ros.learned import Learned, entry
 from scream_ros.stateful import Stateful
 from scream_ros.trim.axis import Axes, Axis, Phase
 from scream_ros.trim.exploration import Exploration
-from scream_ros.trim.features import SIZE, Features
+from scream_ros.trim.features import Features
 from scream_ros.trim.learners import Learners
 from scream_ros.trim.models import Models
 from scream_ros.trim.monitor import Summary
@@ -30,62 +30,70 @@ class TrimCompensator(Stateful):
     """
 
     state = (
-        "exploration", "models", "features", "learners", "axes", "test", "trimming", "disturbance",
-        "_phi", "_log", "_filled", "_tried",
+        "exploration", "models", "features", "learners", "axes", "trimming",
+        "_log", "_filled", "_tried",
     )  # fmt: skip
 
     def __init__(self, dt: float, limit: Array, amplitude: Array, seed: int) -> None:
         count, steps = len(limit), min(max(round(PERIOD / dt), 2), 32)
         self._dt, self._limit, self._amplitude = dt, limit, amplitude
         self.exploration, self.models = Exploration(count, dt, seed), Models(count, dt)
-        self.features, self.learners = Features(count, dt), Learners(count, dt, steps)
+        self.features, self.learners = Features(count, dt, steps), Learners(count, dt, steps)
         self.axes = Axes(Axis(each, steps * dt) for each in limit.tolist())
-        self.trimming, self.disturbance, self._tried = np.zeros((3, count))
-        self._phi, self._filled = np.zeros((count, steps, SIZE)), 0
-        self._log = np.zeros((3, count, steps + 1))  # e, v and d, from the step before on
+        self.trimming, self._tried = np.zeros((2, count))
+        # y, its target, v and ŷ, from the step before the period on
+        self._log, self._filled = np.zeros((steps + 1, 4, count)), 0
         for axis in range(count):
             self.exploration.begin(axis, amplitude[axis])
-        self.test = self.exploration.signal()
         self.restored()
 
     def start(self, y: Array, r: Array, v: Array) -> None:
         """Begin without a past, with the correction v in force."""
         self.exploration.interrupt()
+        self.features.restart(r)
         self._filled, self.trimming = 0, 0 * self.trimming
         for index, axis in enumerate(self.axes):
-            seconds = self._settle(index, y[index], r[index], v[index], moving=False)
+            seconds = self._settle(index, y[index], r[index], v[index])
             if axis.phase in (Phase.SETTLING, Phase.TRIMMING, Phase.RELEASED):
                 axis.settle(seconds)
+        self._log[0] = y, r, v, self.models.predicted
 
-    def propose(self, y: Array, r: Array, preview: Array | None) -> Array:
-        phi, self.disturbance = self._phi[:, self._filled], y - self.models.predicted
-        self.features.push(r, self.disturbance, preview, phi)
-        return np.asarray(np.einsum("ij,ij->i", self.learners.decision, phi))
+    def propose(self, sample: Array, preview: Array | None) -> Array:
+        """Return v for a step's [r, y]."""
+        phi = self.features.push(sample, preview)
+        return np.einsum("ij,ij->j", self.learners.decision, phi)  # type: ignore[no-any-return]
 
-    def coast(self, guess: Array) -> tuple[Array, Array]:
-        """Stand in for a lost step, and return its y and r. Without a model, y is `guess`."""
+    def coast(self, guess: Array) -> Array:
+        """Stand in for a lost step, and return its [r, y]. Without a model, y is `guess`."""
         y = np.where(self.trimming, self.models.predicted + self.disturbance, guess)
-        r = self.features.reference + self.features.speed
+        sample = np.array([self.features.coming, y])
         self.exploration.interrupt()
-        self.propose(y, r, None)
-        return y, r
+        self.propose(sample, None)
+        return sample
 
     def advance(self, y: Array, r: Array, target: Array, v: Array, frozen: bool) -> bool:
         """Finish a step in which y should have been `target`. Say whether it ended a period."""
         self._filled += 1
-        self._log[:, :, self._filled] = y - target, v, self.disturbance
-        if self.exploration.amplitude.any():
-            self.exploration.note(v * (self.test != 0) * (not frozen), r + v, y)
+        self._log[self._filled] = y, target, v, self.models.predicted
         self.models.advance(r, v)
-        ended = self._filled == self._phi.shape[1]
+        self.features.advance(self.models.predicted)
+        if self._exploring:
+            self.exploration.note(v * (self.test != 0) * (not frozen), r + v, y)
+        ended = self._filled == len(self._log) - 1
         if ended:
-            self._update(y, frozen)
-            self._filled, self._log[..., 0] = 0, self._log[..., -1]
-        if self.exploration.amplitude.any():
-            if not frozen:
+            self._update(frozen)
+            self._filled, self._log[0] = 0, self._log[-1]
+            if self._exploring and not frozen:
                 self._fit_one(y, r, v)
-            self.test = self.exploration.signal()
+        if self._exploring:
+            self._prepare_test()
         return ended
+
+    @property
+    def disturbance(self) -> Array:
+        """The last d = y − ŷ."""
+        y, _, _, predicted = self._log[self._filled]
+        return np.asarray(y - predicted)
 
     def learned(self) -> Learned:
         return (
@@ -101,20 +109,27 @@ class TrimCompensator(Stateful):
         for index in np.flatnonzero(self.models.known).tolist():
             self.exploration.end(index)
             self.axes[index].accept(0.0, 0.0)
-        self.test = self.exploration.signal()
+        self._prepare_test()
 
     def restored(self) -> None:
         self.models.restored()
+        self._prepare_test()
         for index in range(len(self.axes)):
             self._assume(index)
 
-    def _update(self, y: Array, frozen: bool) -> None:
-        e, v, d = self._log[..., 1:]
-        own = self.learners.respond(self._phi, v)
-        signals = np.array([e, own, e - own, d - self._log[2, :, :-1]])
-        squares = np.einsum("ijk,ijk->ij", signals, signals)
-        ends = y, y - self.disturbance, e[:, -1]
-        summaries = np.vstack((squares / e.shape[1], ends)).T.tolist()
+    def _prepare_test(self) -> None:
+        self.test, self._exploring = (
+            self.exploration.signal(),
+            bool(self.exploration.amplitude.any()),
+        )
+
+    def _update(self, frozen: bool) -> None:
+        y, target, v, predicted = self._log.transpose(1, 2, 0)
+        e, d = (y - target)[:, 1:], y - predicted
+        own = self.learners.respond(self.features.end_period(), v[:, 1:])
+        signals = np.array([e, own, e - own, d[:, 1:] - d[:, :-1]])
+        squares = np.einsum("ijk,ijk->ij", signals, signals) / e.shape[1]
+        summaries = np.array([*squares, y[:, -1], predicted[:, -1], e[:, -1]]).T.tolist()
         for index, (axis, summary) in enumerate(zip(self.axes, summaries)):
             if axis.update(Summary(*summary), self.models.known[index]):
                 self._explore_again(index)
@@ -131,13 +146,11 @@ class TrimCompensator(Stateful):
             amplitude = max(min(amplitude, most), 1e-3 * amplitude)
         self.exploration.begin(index, amplitude)
         self.axes[index].explore()
-        self._tried[index] = 0
+        self._tried[index], self._exploring = 0, True
 
     def _fit_one(self, y: Array, r: Array, v: Array) -> None:
         """Fit an axis whose record is ready. A fit is slow, so there is at most one a period."""
         exploration = self.exploration
-        if self._filled:
-            return
         full = exploration.rows == exploration.length
         early = self.models.known & (exploration.seconds >= self._tried + EARLY)
         for index in np.flatnonzero((exploration.amplitude > 0) & (full | early)).tolist()[:1]:
@@ -147,7 +160,7 @@ class TrimCompensator(Stateful):
                 self.models.assume(index, fit.response, fit.error)
                 self._assume(index)
                 self.learners.forget(index)
-                settling = self._settle(index, y[index], r[index], v[index], moving=True)
+                settling = self._settle(index, y[index], r[index], v[index])
                 self.axes[index].accept(settling, REHEARSAL)
             elif full[index]:
                 stood = np.ptp(exploration.record(index)[2]) < self._limit[index]
@@ -156,13 +169,13 @@ class TrimCompensator(Stateful):
 
     def _assume(self, index: int) -> None:
         response = self.models.response(index)
-        self.features.assume(index, response, self.models.slip[index])
+        self.features.assume(index, response, self.models.slips(index))
         self.learners.assume(index, response, self.models.errors[index])
 
-    def _settle(self, index: int, y: float, r: float, v: float, moving: bool) -> float:
+    def _settle(self, index: int, y: float, r: float, v: float) -> float:
         """Start an axis's filters at rest. Return the seconds until that has died away."""
         self.models.settle(index, r, v)
-        phi = self.features.settle(index, r, y - self.models.predicted[index], moving)
+        phi = self.features.settle(index, y, self.models.predicted[index])
         self.learners.settle(index, phi, v)
         response = self.models.response(index)
         return float(np.clip((response.delay + 4 / response.decay) * self._dt, 0.5, 3))

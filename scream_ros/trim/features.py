@@ -1,5 +1,7 @@
 """The policy's input: v = θ · φ for each axis."""
 
+import math
+
 import numpy as np
 
 from scream_ros.arrays import TINY, Array
@@ -15,9 +17,14 @@ SPEED, JUMP, DIRECTION, DISTURBANCE = (
     slice(PREVIEW.stop + i * TAPS, PREVIEW.stop + (i + 1) * TAPS) for i in range(4)
 )
 SIZE = DISTURBANCE.stop
+# z holds φ, the reference's smoothed acceleration, and then a step's inputs. _RAW and _CUT are the
+# changes of the speed and of the disturbance, as they came and within their bounds.
+_ACCELERATION, _SIGN, _REFERENCE = range(SIZE, SIZE + 3)
+_RAW, _CUT, _ROWS = slice(SIZE + 3, SIZE + 5), slice(SIZE + 5, SIZE + 7), SIZE + 7
+SMOOTHING = 0.02  # seconds, of the level and of the acceleration
 CREEP = 0.003  # of the peak speed: a slower move has no clear direction
 OUTLIER = 2  # times the recent peak
-MEMORY, GROWTH = 60, 0.1  # seconds: the time constants with which that peak falls and rises
+MEMORY, GROWTH = 60, 0.15  # seconds: the time constants with which that peak falls and rises
 
 
 def poles(dt: float) -> Array:
@@ -39,71 +46,112 @@ class Features(Stateful):
     - its jumps, filtered: ringing after a step;
     - the direction in which it is about to move, filtered: friction;
     - the disturbance d = y − G (r + v), filtered: sag, loads and vibration;
-    - the reference itself, on an axis whose steady gain is not 1: slip;
+    - the reference's level, on an axis whose steady gain is not 1: slip;
     - how the preview departs from the present speed: what is about to happen.
 
     The speed and the disturbance change by at most OUTLIER times their recent peak change. What
     is cut off the speed is a jump. So the high gains that suit smooth moves never meet a step.
 
+    A step is one product, z′ = M z. Here a column is an axis, since that is quicker.
+
     Attributes:
-        peaks: For each axis, the recent peaks of |Δ speed|, |Δd| and |speed|.
+        peaks: The recent peaks of |Δ speed|, |Δd| and |speed|.
     """
 
-    state = ("_bank", "_signals", "peaks", "_acceleration", "reference", "_level")
+    state = ("_log", "_filled", "peaks", "_expected")
 
-    def __init__(self, axes: int, dt: float) -> None:
+    def __init__(self, axes: int, dt: float, steps: int) -> None:
         F, g = filter_bank(poles(dt))
-        self._shift, self._inject = F.T.copy(), g
         self._rest = np.linalg.solve(np.eye(TAPS) - F, g)
+        self._smoothing = min(dt / SMOOTHING, 0.5)
+        self._M = _transition(F, g, self._smoothing)
         self.leads = np.unique(np.rint(np.geomspace(1, max(0.4 / dt, 32), PREVIEWS)).astype(int))
-        self._keep, self._smoothing = 1 - dt / MEMORY, min(dt / 0.02, 0.5)
-        self._growth = 1 + min(dt / GROWTH, 1)
-        self._bank = np.zeros((axes, 4, TAPS))
-        self._signals, self.peaks = np.zeros((axes, 4)), np.zeros((axes, 3))
-        self._acceleration, self.reference, self._level = np.zeros((3, axes))
-        self._slip, self._dead_time = np.zeros((2, axes))
+        self._keep, self._growth = 1 - steps * dt / MEMORY, math.exp(steps * dt / GROWTH)
+        self._log, self._filled = np.zeros((steps + 1, _ROWS, axes)), 0
+        self._log[:, CONSTANT] = 1
+        self.peaks, self._expected = np.zeros((3, axes)), np.zeros((2, axes))
+        self._slips, self._dead_time = np.zeros(axes), np.ones(axes, dtype=int)
+        self.restored()
 
     @property
-    def speed(self) -> Array:
-        return self._signals[:, 0]
+    def coming(self) -> Array:
+        """The next reference, if its speed stays as it is."""
+        return self._expected[0].copy()
 
-    def assume(self, axis: int, response: Response, slip: float) -> None:
-        self._slip[axis], self._dead_time[axis] = slip, response.delay + 1
+    def assume(self, axis: int, response: Response, slips: bool) -> None:
+        self._slips[axis], self._dead_time[axis] = slips, response.delay + 1
+        self.restored()
 
-    def settle(self, axis: int, reference: float, disturbance: float, moving: bool) -> Array:
-        """Take the disturbance as having long been this, and the reference, unless it is `moving`.
+    def restart(self, reference: Array) -> None:
+        """Begin a period as if the reference had long stood still."""
+        self._filled, self._log[0, 1:] = 0, 0
+        self._log[0, LEVEL] = self._expected[0] = reference
 
-        Return the φ that this gives.
-        """
-        if not moving:
-            self._signals[axis], self._acceleration[axis], self._bank[axis] = 0, 0, 0
-            self.reference[axis] = self._level[axis] = reference
-        self._signals[axis, 3], self._bank[axis, 3] = disturbance, disturbance * self._rest
-        start = [1, self._slip[axis] * self._level[axis], *np.zeros(PREVIEWS)]
-        return np.append(start, self._bank[axis])
+    def settle(self, axis: int, y: float, predicted: float) -> Array:
+        """Take the disturbance as having long been y − ŷ, and return the φ that this gives."""
+        z = self._log[self._filled, :, axis]
+        z[DISTURBANCE], self._expected[1, axis] = (y - predicted) * self._rest, y
+        phi = z[:SIZE].copy()
+        phi[LEVEL] *= self._slips[axis]
+        return phi
 
-    def push(self, reference: Array, disturbance: Array, preview: Array | None, phi: Array) -> None:
-        """Take a step, and write φ into `phi`."""
-        signals, bound = self._signals, OUTLIER * self.peaks[:, :2]
-        speed = reference - self.reference
-        change = np.array([speed - signals[:, 0], disturbance - signals[:, 3], signals[:, 0]]).T
-        size = np.abs(change)
-        grown = np.maximum(self._growth * self.peaks, 1e-3 * size)
-        self.peaks = np.maximum(self._keep * self.peaks, np.minimum(size, grown))
-        change = np.minimum(np.maximum(change[:, :2], -bound), bound)
-        signals[:, ::3] += change
-        signals[:, 1] = speed - signals[:, 0]
-        self._acceleration += self._smoothing * (change[:, 0] - self._acceleration)
-        coming = signals[:, 0] + self._dead_time * self._acceleration
-        signals[:, 2] = np.tanh(coming / (CREEP * self.peaks[:, 2] + TINY))
-        self._bank = self._bank @ self._shift + signals[:, :, None] * self._inject
-        self._level += self._smoothing * (reference - self._level)
-        self.reference = reference.copy()
-        phi[:, CONSTANT], phi[:, LEVEL] = 1, self._slip * self._level
-        phi[:, SPEED.start :] = self._bank.reshape(len(phi), -1)
-        phi[:, PREVIEW] = 0
+    def push(self, sample: Array, preview: Array | None) -> Array:
+        """Take a step's [r, y], and return φ."""
+        z, following = self._log[self._filled], self._log[self._filled + 1]
+        raw = np.subtract(sample, self._expected, out=z[_RAW])
+        cut = np.minimum(np.maximum(raw, self._lowest), self._highest, out=z[_CUT])
+        speed = z[SPEED.start] + cut[0]
+        z[_ACCELERATION] += self._smoothing * cut[0]
+        coming = speed + self._dead_time * z[_ACCELERATION]
+        if preview is not None and len(preview) > self._longest:
+            axes = np.arange(len(speed))
+            coming = preview[self._dead_time, axes] - preview[self._dead_time - 1, axes]
+        np.tanh(coming * self._sharpness, out=z[_SIGN])
+        z[_REFERENCE] = sample[0]
+        np.dot(self._M, z, out=following[: len(self._M)])
         if preview is not None:
-            leads = self.leads[self.leads <= len(preview)]
-            departure = preview[leads - 1].T - reference[:, None] - signals[:, :1] * leads
-            most = bound[:, :1] * (leads * (leads + 1) / 2)
-            phi[:, PREVIEW][:, : len(leads)] = np.minimum(np.maximum(departure, -most), most)
+            leads = self.leads[self.leads <= len(preview), None]
+            departure = preview[leads[:, 0] - 1] - sample[0] - speed * leads
+            most = self._highest[0] * (leads * (leads + 1) / 2)
+            following[PREVIEW][: len(leads)] = np.minimum(np.maximum(departure, -most), most)
+        return following[:SIZE]
+
+    def advance(self, predicted: Array) -> None:
+        """Finish the step. `predicted` is the next ŷ."""
+        reference = self._log[self._filled, _REFERENCE]
+        self._filled += 1
+        z = self._log[self._filled]
+        np.add(reference, z[SPEED.start], out=self._expected[0])
+        np.add(predicted, z[DISTURBANCE.start], out=self._expected[1])
+
+    def end_period(self) -> Array:
+        """Return the period's φ, as axes × steps × SIZE, and begin the next period."""
+        log = self._log
+        seen = np.abs(log[:-1, [_RAW.start, _RAW.start + 1, SPEED.start]]).max(axis=0)
+        grown = np.maximum(self._growth * self.peaks, 1e-3 * seen)
+        self.peaks = np.maximum(self._keep * self.peaks, np.minimum(seen, grown))
+        phi = log[1:, :SIZE].transpose(2, 0, 1).copy()
+        phi[..., LEVEL] *= self._slips[:, None]
+        self._filled, log[0] = 0, log[-1]
+        self.restored()
+        return phi
+
+    def restored(self) -> None:
+        self._highest = OUTLIER * self.peaks[:2]
+        self._lowest, self._sharpness = -self._highest, 1 / (CREEP * self.peaks[2] + TINY)
+        self._longest = int(self._dead_time.max())
+
+
+def _transition(F: Array, g: Array, smoothing: float) -> Array:
+    """Return the M that gives the next φ and the next acceleration, before its new share."""
+    M = np.zeros((_ACCELERATION + 1, _ROWS))
+    M[CONSTANT, CONSTANT] = 1
+    M[LEVEL, [LEVEL, _REFERENCE]] = 1 - smoothing, smoothing
+    M[_ACCELERATION, _ACCELERATION] = 1 - smoothing
+    for bank in (SPEED, JUMP, DIRECTION, DISTURBANCE):
+        M[bank, bank] = F
+    for bank, change in zip((SPEED, DISTURBANCE), range(_CUT.start, _CUT.stop)):
+        M[bank, bank.start] += g  # a bank's first tap is its signal
+        M[bank, change] = g
+    M[JUMP, _RAW.start], M[JUMP, _CUT.start], M[DIRECTION, _SIGN] = g, -g, g
+    return M

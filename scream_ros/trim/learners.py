@@ -36,7 +36,7 @@ class Learners(Stateful):
     can make it unstable. Hedge weighs each by the error of its own copy of the model.
 
     Attributes:
-        decision: The θ that is played.
+        decision: The θ that is played, with a column for each axis.
     """
 
     state = (
@@ -48,7 +48,7 @@ class Learners(Stateful):
         count, self._period = len(LEARNERS), steps * dt
         self._keep = np.exp(-self._period / np.array(MEMORIES))[:, None]
         self.hedge = Hedge(np.ones((1 + count, axes)), RATE * self._period, SHARE * self._period)
-        self.decision, self._policies = np.zeros((axes, SIZE)), np.zeros((count, axes, SIZE))
+        self.decision, self._policies = np.zeros((SIZE, axes)), np.zeros((count, axes, SIZE))
         self._moments = np.zeros((len(MEMORIES), axes, SIZE + 1, SIZE + 1))
         self._domain = SmallGain(axes, dt, count)
         self._responses = Responses(axes, dt, steps, SIZE + count + 1)
@@ -62,7 +62,7 @@ class Learners(Stateful):
         self._slew[axis] = SLEW**0.5 * max(response.lag, 2)
 
     def forget(self, axis: int) -> None:
-        self.decision[axis] = self._policies[:, axis] = 0
+        self.decision[:, axis] = self._policies[:, axis] = 0
         self._moments[:, axis] = self._level[axis] = 0
         self._domain.forget(axis)
         weights = self.hedge.weights.copy()
@@ -121,7 +121,7 @@ class Learners(Stateful):
         self._mix()
 
     def _mix(self) -> None:
-        self.decision = (self.hedge.weights[1:, :, None] * self._policies).sum(axis=0)
+        self.decision = (self.hedge.weights[1:, :, None] * self._policies).sum(axis=0).T.copy()
 
     def _solve(self, learner: int, peaks: Array, counts: Array) -> None:
         memory, size = LEARNERS[learner]
@@ -130,9 +130,9 @@ class Learners(Stateful):
         diagonal = H.reshape(len(H), -1)[:, :: size + 1]
         diagonal += 1e-9 * diagonal + TINY
         diagonal[:, PREVIEW.start : SPEED.stop] += PRIOR * (
-            ROUGH * peaks[:, :1] ** 2 + SPD * peaks[:, 2:] ** 2
+            ROUGH * peaks[0, :, None] ** 2 + SPD * peaks[2, :, None] ** 2
         )
-        diagonal[:, JUMP] += PRIOR * peaks[:, :1] ** 2
+        diagonal[:, JUMP] += PRIOR * peaks[0, :, None] ** 2
         diagonal[:, DIRECTION] += PRIOR * DIR
         if size == SIZE:
             whole = np.concatenate((theta, np.ones((len(H), 1))), axis=1)[..., None]

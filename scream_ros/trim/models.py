@@ -32,12 +32,16 @@ class Models(Stateful):
         self.known = np.zeros(axes, dtype=bool)
         self._b, self._a = np.tile(PROMPT.b, (axes, 1)), np.tile(PROMPT.a, (axes, 1))
         self._delays, self.errors = np.zeros(axes), np.zeros((axes, FREQUENCIES))
-        self.predicted, self.slip, self._kappa = np.zeros((3, axes))
+        self.predicted, self._kappa = np.zeros((2, axes))
         self._responses = Responses(axes, dt, 1, 1)
         self.restored()
 
     def response(self, axis: int) -> Response:
         return Response(self._b[axis], self._a[axis], int(self._delays[axis]))
+
+    def slips(self, axis: int) -> bool:
+        """Whether the axis stops short of its command, or beyond it, in proportion."""
+        return not abs(self.response(axis).gain - 1) < SERVO
 
     def assume(self, axis: int, response: Response, error: Array) -> None:
         self._b[axis], self._a[axis], self._delays[axis] = response
@@ -79,7 +83,5 @@ class Models(Stateful):
 
     def _derive(self, axis: int) -> None:
         response = self.response(axis)
-        servo = abs(response.gain - 1) < SERVO
-        self._kappa[axis] = 1 / response.gain if servo else 1
-        self.slip[axis] = 0 if servo else 1 - response.gain
+        self._kappa[axis] = 1 if self.slips(axis) else 1 / response.gain
         self._responses.assume(axis, response)
