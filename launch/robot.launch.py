@@ -1,4 +1,4 @@
-"""The controller and its watchdog for a real robot. No command is published until it is armed."""
+"""The controller and its watchdog for a real robot. No command of its own goes out until armed."""
 
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, Shutdown
@@ -10,6 +10,7 @@ OPTIONS = {
     "arm": ("false", "leave shadow mode at once, if no other controller publishes commands"),
     "algorithm": ("", "in place of the robot file's"),
     "identify": ("false", "once armed, explore and estimate a model first"),
+    "learned_state": ("", "in place of the robot file's: where what was learned is kept"),
     "record": ("", "a new folder to record a bag in"),
 }
 

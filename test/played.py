@@ -35,7 +35,7 @@ class Played:
         self.robot, self.time = robot, 0.0
         self.sent, self.claims, self.stops, self.watchers = [], [], 0, []
         self.runtime = Runtime(Design.of(robot, explore), self, "played")
-        self.controller = self.runtime.design.law.controller
+        self.controller = self.runtime.design.law.learner
         if prepare:
             prepare(self)
         self.post(events.Activate, shadow)

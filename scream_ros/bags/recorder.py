@@ -31,15 +31,17 @@ from scream_ros.runtime.events import (
     Event,
     Guard,
     OtherCommand,
+    Reference,
     Sample,
     Tick,
+    Trajectory,
 )
 from scream_ros.runtime.machine import Runtime
 from scream_ros.runtime.trace import encode
 
 VERSION = 3
 EVENTS, STATE, STEPS, TRACE = (f"/scream/{name}" for name in ("events", "state", "steps", "trace"))
-_FREQUENT = (Sample, BadState, Tick, Enable, OtherCommand, Claim, Guard)
+_FREQUENT = (Sample, BadState, Tick, Enable, OtherCommand, Claim, Guard, Reference, Trajectory)
 
 # CDR of a MultiArray with no dimensions: encapsulation, dimension count, data_offset, length.
 _ARRAY = struct.Struct("<4sIII")

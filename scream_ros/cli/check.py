@@ -8,12 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.config.document import blamed_on
+from scream_ros.config.document import blamed_on, flatten
 from scream_ros.config.exploring import make_explorer
 from scream_ros.config.file import Robot, load_robot
+from scream_ros.config.trajectory import TRAJECTORY
+from scream_ros.config.trim import UNUSED
 from scream_ros.control.controller import Controller
 from scream_ros.models.margins import delay_margin, gain_margin
 from scream_ros.runtime.design import Design
+from scream_ros.runtime.law import Law
 from scream_ros.runtime.writer import check_messages
 from scream_ros.storage.store import Store
 
@@ -33,16 +36,17 @@ def run(args: argparse.Namespace) -> None:
     with blamed_on(str(args.file)):
         if not robot.exploration:
             robot.require("model.A")
-        robot.require("cost.Q", "cost.R")
-        if robot.exploration:
-            make_explorer(robot)
-        rows = list(_describe(robot, Design.of(robot).law.controller))
+        if not robot.trim:
+            robot.require("cost.Q", "cost.R")
+            if robot.exploration:
+                make_explorer(robot)
+        rows = list(_describe(robot, Design.of(robot).law))
     print(f"{args.file} is valid.\n")
     for label, text in rows:
         print(f"{label:19}{text}")
 
 
-def _describe(robot: Robot, controller: Controller | None) -> Iterator[tuple[str, str]]:
+def _describe(robot: Robot, law: Law) -> Iterator[tuple[str, str]]:
     yield "state", f"{', '.join(robot.names)}, at {1 / robot.dt:g} Hz"
     for source in robot.sources:
         yield "  from", f"{source.topic} ({source.type})"
@@ -53,20 +57,43 @@ def _describe(robot: Robot, controller: Controller | None) -> Iterator[tuple[str
     unchecked = check_messages(robot)
     if unchecked:
         yield "  not checked", f"the fields of {', '.join(unchecked)}: not installed here"
-    if controller:
-        yield from _loop(robot, controller)
+    if robot.trim:
+        yield from _trim(robot)
+    elif law.controller:
+        yield from _loop(robot, law.controller)
     else:
         yield "model", "none: the node will explore to find one"
     yield from _stops(robot)
-    lack = robot.unfit_to_arm() if np.isfinite(robot.u_max).all() else "the node needs limits.u_max"
+    limited = robot.trim or np.isfinite(robot.u_max).all()
+    lack = robot.unfit_to_arm() if limited else "the node needs limits.u_max"
     yield "can be armed", f"no: {lack}" if lack else "yes"
     if robot.learned_state:
         store = Store(robot.learned_state)
-        if controller:
-            yield "learned state", store.restore_policy(robot, controller)
+        if law.learner:
+            yield "learned state", store.restore_policy(robot, law.learner)
         if allocator := robot.make_allocator():
             store.restore_wear(allocator)
             yield "wear", ", ".join(f"{name} {wear:.5g}" for name, wear in allocator.worn().items())
+    elif robot.trim:
+        yield "learned state", "not kept, so every start explores: set controller.learned_state"
+
+
+def _trim(robot: Robot) -> Iterator[tuple[str, str]]:
+    trim, setpoint = robot.trim, robot.setpoint
+    assert trim and setpoint and robot.exploration
+    kind = {True: "speeds", False: "positions", None: "of an unknown kind"}[trim.speeds]
+    yield "reference", f"{kind}, from {setpoint.topic} ({setpoint.type})"
+    if robot.setpoint_stale_after < math.inf and setpoint.type != TRAJECTORY:
+        stream = "" if trim.repeated else ", if it came as a stream"
+        yield "  is stale", f"after {robot.setpoint_stale_after:g} s{stream}"
+    yield "trim limit", _numbers(trim.limit)
+    yield "  test signal", _numbers(robot.exploration.amplitude)
+    if trim.averaged > 1:
+        yield "  sensor", f"a mean of {trim.averaged} samples ({trim.averaged * robot.dt:g} s)"
+    if robot.wrap.size:
+        yield "  angles", ", ".join(robot.names[axis] for axis in robot.wrap)
+    if unused := [key for key in flatten(robot.document) if key.startswith(UNUSED)]:
+        yield "  does not use", ", ".join(unused)
 
 
 def _stops(robot: Robot) -> Iterator[tuple[str, str]]:

@@ -95,6 +95,7 @@ class Trim:
     averaged: int  # samples in the sensor's rolling mean
     speeds: bool | None  # whether the axes are speeds or positions; None if the file does not show
     joints: tuple[str, ...]  # each axis's joint; empty unless all are joints
+    whole_array: bool  # whether a reference is an array of just one value for each axis
     repeated: bool  # whether every reference goes stale, or only one that came as a stream
 
 

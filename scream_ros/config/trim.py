@@ -6,7 +6,7 @@ import math
 import re
 
 from scream_ros.arrays import Array
-from scream_ros.config.channels import JOINT_STATE, Channel, read_sources, type_name
+from scream_ros.config.channels import ARRAY, JOINT_STATE, Channel, read_sources, type_name
 from scream_ros.config.description import Trim, is_position
 from scream_ros.config.document import Settings, blamed_on
 from scream_ros.config.signals import name_states
@@ -77,7 +77,8 @@ def read_trim(
     ]
     speeds = _speeds(settings, channels)
     repeated = bool(speeds) or "setpoint.stale_after" in settings.given
-    return Trim(limit, int(averaged), speeds, _joints(sources), repeated)
+    whole_array = setpoint.type == ARRAY and "setpoint.fields" not in settings.given
+    return Trim(limit, int(averaged), speeds, _joints(sources), whole_array, repeated)
 
 
 def read_limits(settings: Settings) -> tuple[Array, Array]:

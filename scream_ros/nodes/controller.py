@@ -17,6 +17,7 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from scream_ros.errors import ScreamError
 from scream_ros.nodes import graph, parameters
+from scream_ros.nodes.action import Action, is_served
 from scream_ros.nodes.adoption import Adoption
 from scream_ros.nodes.diagnostics import Diagnostics
 from scream_ros.nodes.keeper import Keeper
@@ -44,6 +45,7 @@ class ControllerNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("controller")
         self.parts: Parts | None = None
+        self._action: Action | None = None
         self.period = 0.05  # seconds between ticks
         self.simulated = False  # whether a /clock is in use, and has started
         self._given: dict[str, Any] = {}
@@ -70,7 +72,12 @@ class ControllerNode(LifecycleNode):
     @property
     def awaiting(self) -> bool:
         stop = self.parts and self.parts.wiring.robot_stop
-        return bool(self._requests.open or (stop and stop.pending))
+        ending = self._action and self._action.ending
+        return bool(self._requests.open or ending or (stop and stop.pending))
+
+    @property
+    def action_servers(self) -> list[Any]:
+        return [self._action.server] if self._action else []
 
     def may_exit(self) -> bool:
         """Release the robot, and stay until it has been stopped."""
@@ -79,11 +86,11 @@ class ControllerNode(LifecycleNode):
             self._leaving = now
             self.parts.wiring.post(events.Deactivate(now))
         busy = self.awaiting or (self.parts and self.parts.wiring.runtime.owes_stop)
-        return not busy or now > self._leaving + LINGER
+        return not (busy or (self._action and self._action.goal)) or now > self._leaving + LINGER
 
     def finish(self) -> None:
         """Send the safe command first; all else can wait."""
-        parts, self.parts = self.parts, None
+        parts, self.parts, self._action = self.parts, None, None
         with self._cleanup:
             if parts:
                 parts.wiring.post(events.Deactivate(time.monotonic()))
@@ -124,6 +131,9 @@ class ControllerNode(LifecycleNode):
         keeper = Keeper(wiring.runtime, parameters.keeps_policy(design.robot), log)
         self._cleanup.callback(keeper.close)
         wiring.listen(given["record"])
+        if is_served(design.robot):
+            self._action = Action(wiring)
+            self._cleanup.callback(self._action.close)
         diagnostics = Diagnostics(wiring, keeper, adoption, given["watchdog"] is not False)
         return Parts(wiring, keeper, adoption, diagnostics)
 
@@ -133,9 +143,10 @@ class ControllerNode(LifecycleNode):
         self.parts.wiring.post(events.Activate(time.monotonic(), shadow))
         if shadow:
             self._arm_at = math.inf if self._given["arm"] else None
-            self.get_logger().info("in shadow mode: no command is published until it is armed")
+            until = "the reference passes through" if robot.trim else "no command is published"
+            self.get_logger().info(f"in shadow mode: {until} until it is armed")
         else:
-            self.get_logger().info(f"controlling, with {robot.algorithm}")
+            self.get_logger().info(f"controlling, with {'trim' if robot.trim else robot.algorithm}")
         return SUCCESS
 
     def on_deactivate(self, state: Any) -> Any:
@@ -162,6 +173,8 @@ class ControllerNode(LifecycleNode):
             wiring.post(events.ModelFound(time.monotonic(), design))
         if self._arm_at is not None:
             self._arm_when_found(wiring)
+        if self._action:
+            self._action.tick(time.monotonic())
         keeper.tick(time.monotonic())
         diagnostics.tick(time.monotonic())
 
@@ -171,7 +184,7 @@ class ControllerNode(LifecycleNode):
         runtime, now = wiring.runtime, time.monotonic()
         if graph.publishers(self, wiring.robot.sources[0]):
             self._arm_at = min(self._arm_at, now + QUIET)
-        if runtime.mode is not Mode.SHADOW:
+        if runtime.engaged or runtime.mode in (Mode.INACTIVE, Mode.STANDBY):
             self._arm_at = None
         elif (now > self._arm_at and runtime.listened) or wiring.robot.unfit_to_arm():
             self._arm_at = None

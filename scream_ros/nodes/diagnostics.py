@@ -16,11 +16,13 @@ from scream_ros.nodes.adoption import Adoption
 from scream_ros.nodes.keeper import Keeper
 from scream_ros.nodes.wiring import Wiring
 from scream_ros.runtime.modes import Mode
+from scream_ros.runtime.trim_law import RobotTrim
 
 PERIOD = 1.0  # seconds
 PATIENCE = 3  # reports before a warning is logged, which leaves time for discovery
 HUSH = 300  # reports before the same warning is logged again
 NEWS_EVERY = 5  # reports between the log's lines on exploration and shadow mode
+FALLBACKS = {Mode.STOPPED: "safe command", Mode.BRAKING: "braking", Mode.PASSING: "passing through"}
 
 
 class Diagnostics:
@@ -65,12 +67,13 @@ class Diagnostics:
         findings += [self._keeper.fault, self._adoption.fault, self._adoption.rejection]
         warnings = [text for text in findings if text]
         values = self._values((wiring.samples - self._samples) / (now - self._time))
-        level, summary = (
-            DiagnosticStatus.WARN if warnings else DiagnosticStatus.OK,
-            runtime.mode.group,
-        )
-        if stop := {Mode.STOPPED: "safe command", Mode.BRAKING: "braking"}.get(runtime.mode):
-            level, summary = DiagnosticStatus.ERROR, f"{stop}: {runtime.reason}"
+        level, summary = DiagnosticStatus.WARN if warnings else DiagnosticStatus.OK, runtime.group
+        if fallback := FALLBACKS.get(runtime.mode):
+            summary = f"{fallback}: {runtime.reason}"
+            if runtime.idle:  # planners fall silent between goals
+                level = DiagnosticStatus.WARN
+            elif runtime.engaged or runtime.mode is not Mode.PASSING:
+                level = DiagnosticStatus.ERROR
         self._time, self._clock = now, stamp.nanoseconds
         self._samples, self._overruns, self._late = wiring.samples, wiring.overruns, runtime.late
         yield
@@ -99,7 +102,7 @@ class Diagnostics:
         robot, estimator, law, _ = runtime.design
         latencies = sorted(wiring.latencies) or [math.nan]
         values: dict[str, Any] = {
-            "mode": runtime.mode.group,
+            "mode": runtime.group,
             "activity": runtime.mode.value,
             "watchdog": "guarding" if runtime.guarded else "none",
             "rate (Hz)": f"{rate:.1f}",
@@ -124,8 +127,29 @@ class Diagnostics:
             values["delay (s)"] = f"{status.delay * robot.dt:.4g}"
             values["delay margin (s)"] = f"{self._margin * robot.dt:.4g}"
             values["frozen"], values["authority"] = controller.frozen, controller.authority
+        elif law.trim:
+            values |= self._of_trim(law.trim)
         if runtime.comparison:
             values["shadow"] = runtime.comparison.verdict()
+        return values
+
+    def _of_trim(self, trim: RobotTrim) -> dict[str, Any]:
+        names, running = trim.robot.names, self._runtime.mode is Mode.RUNNING
+        status = trim.status(names)
+        values = {
+            "supervisor": status.reason if running else self._runtime.reason or "not armed",
+            "fade": f"{status.fade * running:.2f}",
+            "delay (s)": f"{status.delay * trim.dt:.4g}",
+            "frozen": trim.frozen,
+            "authority": trim.authority,
+        }
+        if running:
+            for name, reason, error, plain in zip(
+                names, status.reasons, status.error, status.untrimmed
+            ):
+                values[f"axis {name}"] = (
+                    f"{reason}; RMS error {error:.3g}, without trim {plain:.3g}"
+                )
         return values
 
     def _log(self, warnings: list[str], values: dict[str, Any]) -> None:
@@ -138,6 +162,8 @@ class Diagnostics:
                 self._hushed[text] = self._reports + HUSH
                 log.warning(text)
         news = values.get("exploration") or values.get("shadow", "")
+        if self._runtime.trim and self._runtime.mode is Mode.RUNNING:
+            news = f"trim: {values['supervisor']}"
         if news and news != self._news and news not in warnings and not self._reports % NEWS_EVERY:
             self._news = news
             log.info(news)

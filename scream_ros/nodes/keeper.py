@@ -19,7 +19,7 @@ class Keeper:
 
     def __init__(self, runtime: Runtime, keeps_policy: bool, log: Any) -> None:
         self._runtime, self._keeps_policy, self._log = runtime, keeps_policy, log
-        robot, controller = runtime.design.robot, runtime.design.law.controller
+        robot, controller = runtime.design.robot, runtime.design.law.learner
         self._store = Store(robot.learned_state) if robot.learned_state else None
         self._writer = ThreadPoolExecutor(1)
         self._time, self._changes = time.monotonic(), 0  # of the last save
@@ -39,7 +39,7 @@ class Keeper:
     def save(self) -> Future[str]:
         """Start saving. The result says where, or raises a ScreamError that says why not."""
         runtime, store = self._runtime, self._store
-        controller, allocator = runtime.design.law.controller, runtime.commands.actuators.allocator
+        controller, allocator = runtime.design.law.learner, runtime.commands.actuators.allocator
         keep = controller and self._keeps_policy
         if not (store and (keep or allocator)):
             raise ScreamError(

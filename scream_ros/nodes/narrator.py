@@ -28,13 +28,19 @@ class Narrator:
             log.warning("no longer standing by to take over")
         if runtime.gave_way:
             log.error(f"{runtime.others.name} is commanding the robot: going to shadow mode")
+        elif runtime.idle:
+            log.info(f"sending the safe command: {runtime.reason}")
         elif mode is Mode.STOPPED:
             log.warning(f"sending the safe command: {runtime.reason}")
+        elif mode is Mode.PASSING and runtime.engaged:
+            log.warning(f"passing the reference through unchanged: {runtime.reason}")
+        elif mode is Mode.PASSING:
+            log.info("passing the reference through unchanged")
         elif mode is Mode.BRAKING:
             log.warning(f"braking: {runtime.reason}")
         elif mode is Mode.WAITING and before.armed:
             log.warning(f"publishing nothing: {runtime.reason}")
         elif mode is Mode.RUNNING and self._interrupted:
             log.info("control resumes")
-        self._interrupted = before.armed and mode.armed and mode is not Mode.RUNNING
+        self._interrupted = before.armed and runtime.engaged and mode is not Mode.RUNNING
         self._mode, self._fault, self._comparison = mode, runtime.fault, runtime.comparison

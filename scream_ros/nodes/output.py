@@ -24,11 +24,17 @@ class Output:
 
     def __init__(self, node: Any, channel: Channel) -> None:
         with blamed_on("command"):
-            self._writer = Writer(channel)
+            self._writer = self._plain = Writer(channel)
         self.message, self._reader = self._writer.message, Reader(channel)
         self._clock, self._size = node.get_clock(), len(channel.fields)
         self.publisher = node.create_publisher(type(self.message), channel.topic, 1)
         self._echoes: deque[bytes] = deque(maxlen=_MOST_ECHOES)
+
+    def carry(self, message: Any) -> None:
+        """Write the next commands into this message, which is changed; or if None, a blank one."""
+        channel = self._reader.channel
+        self._writer = self._plain if message is None else Writer(channel, message)
+        self.message = self._writer.message
 
     def send(self, values: list[float]) -> None:
         message = self._writer.write(values)

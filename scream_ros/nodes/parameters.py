@@ -72,8 +72,13 @@ def make_design(given: dict[str, Any]) -> Design:
     robot = load_robot(given["config"], need_model=False, overrides=overrides)
     explores = bool(given["identify"] or (robot.exploration and not robot.model))
     with blamed_on(given["config"]):
-        robot.require(*["model.A"] * (not explores), "cost.Q", "cost.R")
-        robot.require(*["limits.u_max"] * (not robot.sharing))
+        if not robot.trim:
+            robot.require(*["model.A"] * (not explores), "cost.Q", "cost.R")
+            robot.require(*["limits.u_max"] * (not robot.sharing))
+        elif given["identify"]:
+            raise ScreamError("identify: trim explores unasked; the forget service repeats that")
+        elif robot.trim.speeds is None:  # even passing the reference through needs a safe command
+            raise ScreamError("trim.commands: is missing; say positions or speeds")
         design = Design.of(robot, explores)
     design.warm_up()
     return design

@@ -8,9 +8,12 @@ from typing import Any
 from std_msgs.msg import Float64, Float64MultiArray
 
 from scream_ros.runtime.machine import Runtime
+from scream_ros.runtime.modes import Mode
+from scream_ros.runtime.trim_law import nearest
 
 RATE = 25.0  # Hz, at most
 COST_MEMORY = 5.0  # seconds
+_OF_TRIM = ("disturbance", "weights", "fade")
 
 
 class Plots:
@@ -22,6 +25,7 @@ class Plots:
         vectors = ["state", "disturbance", "learned", "weights"] + ["wear"] * bool(
             runtime.commands.actuators.allocator
         )
+        vectors += ["reference", "error"] * bool(runtime.trim)
         self.publishers = {
             name: node.create_publisher(
                 Float64MultiArray if name in vectors else Float64, f"~/{name}", 10
@@ -34,6 +38,9 @@ class Plots:
         runtime = self._runtime
         robot, estimator, law, _ = runtime.design
         (x, _, setpoint, _), u = estimator.last, runtime.commands.u
+        if runtime.trim:
+            setpoint = runtime.trim.reference.values
+            x, u = nearest(x, setpoint, robot.wrap), 0 * u
         error = x if setpoint is None else x - setpoint
         cost = float(error.dot(robot.Q).dot(error) + u.dot(robot.R).dot(u))
         self._count += 1
@@ -48,6 +55,16 @@ class Plots:
             values["saving"] = runtime.comparison.saving
         if controller := (runtime.comparison or law).controller:
             values |= vars(controller.status())
+        if law.trim:
+            values |= {
+                "reference": setpoint,
+                "error": error,
+                "learned": runtime.commands.u,
+                "fade": 0,
+            }
+            if runtime.mode is Mode.RUNNING:
+                status = law.trim.status()
+                values |= {name: getattr(status, name) for name in _OF_TRIM}
         if runtime.commands.actuators.allocator:
             values["wear"] = runtime.commands.actuators.allocator.wear
         for name in wanted:

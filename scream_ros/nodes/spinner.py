@@ -51,13 +51,13 @@ class Spinner:
     def add_node(self, node: Any) -> None:
         self._node, self._executor = node, SingleThreadedExecutor()
         self._executor.add_node(node)
-        self._wait_sets: dict[tuple[int, int], Any] = {}
+        self._wait_sets: dict[tuple[int, int, int], Any] = {}
         self._filler = node.create_guard_condition(lambda: None)  # no wait set may be empty
         self._due = time.monotonic()
         self._urgent: list[tuple[Any, Any, int, int]] = []
 
     def spin_once(self) -> None:
-        wait_set = self._wait_set(len(self._urgent), 0)
+        wait_set = self._wait_set(len(self._urgent))
         for _, handle, _, _ in self._urgent:
             wait_set.add_subscription(handle)
         wait_set.wait(max(0, int(1e9 * (self._due - time.monotonic()))))
@@ -86,19 +86,22 @@ class Spinner:
         ]
 
     def _requested(self) -> bool:
-        services = list(self._node.services)
-        wait_set = self._wait_set(0, len(services))
+        """Whether a service has a request. An action server is three services and a timer."""
+        services, actions = list(self._node.services), self._node.action_servers
+        wait_set = self._wait_set(0, len(actions), len(services) + 3 * len(actions))
         for service in services:
             wait_set.add_service(service.handle)
+        for action in actions:
+            action.add_to_wait_set(wait_set)
         wait_set.wait(0)
-        return bool(wait_set.get_ready_entities("service"))
+        return any(wait_set.get_ready_entities(kind) for kind in ("service", "timer"))
 
-    def _wait_set(self, subscriptions: int, services: int) -> Any:
-        key = subscriptions, services
+    def _wait_set(self, subscriptions: int, timers: int = 0, services: int = 0) -> Any:
+        key = subscriptions, timers, services
         if key not in self._wait_sets:
             context = self._node.context.handle
             self._wait_sets[key] = rclpy_implementation.WaitSet(
-                subscriptions, 1, 0, 0, services, 0, context
+                subscriptions, 1, timers, 0, services, 0, context
             )
         wait_set = self._wait_sets[key]
         wait_set.clear_entities()

@@ -16,8 +16,14 @@ def of_inputs(wiring: Wiring, silent: bool, late: bool) -> Findings:
     """`silent` says that no sample came lately, and `late` that a stale one did."""
     robot, sampler = wiring.robot, wiring.sampler
     # A topic that need be published only once has done so, if it was heard.
+    referenced = bool(wiring.runtime.trim and wiring.runtime.trim.reference.trajectory)  # by a goal
     faults = {
-        name: graph.input_fault(wiring.node, topic.channel, may_be_gone=topic.rare and topic.heard)
+        name: graph.input_fault(
+            wiring.node,
+            topic.channel,
+            may_be_gone=topic.rare
+            and (topic.heard or (referenced and topic.sections == ["setpoint"])),
+        )
         for name, topic in wiring.inputs.topics.items()
     }
     yield from faults.values()
@@ -32,6 +38,7 @@ def of_inputs(wiring: Wiring, silent: bool, late: bool) -> Findings:
         yield f"{sampler.stamp_fault}, so the time of arrival is used"
     for name in sorted(wiring.ignored):
         yield f"ignoring {name} messages with missing or unusable values"
+    yield wiring.reference_fault
 
 
 def of_commands(wiring: Wiring, wants_watchdog: bool) -> Findings:
@@ -43,7 +50,7 @@ def of_commands(wiring: Wiring, wants_watchdog: bool) -> Findings:
         if wants_watchdog and not runtime.guarded:
             yield "no watchdog is guarding this controller"
         if runtime.mode is Mode.WAITING and runtime.listened:
-            yield runtime.hindrance
+            yield runtime.reason if runtime.trim else runtime.hindrance
     elif runtime.gave_way:
         yield f"gave way to {runtime.others.name}, which was commanding the robot"
     elif runtime.mode is not Mode.INACTIVE and not runtime.others.traffic.heard > 0:
@@ -61,6 +68,9 @@ def of_learning(wiring: Wiring, margin: float) -> Findings:
         yield law.explorer.message if law.explorer.phase == "rejected" else None
     elif law.controller and law.controller.status().delay - robot.delay > margin / 2:
         yield "the delay found takes over half of the margin: declare it as `delay`"
+    elif law.trim and wiring.runtime.mode is Mode.RUNNING:
+        for name, reason in zip(robot.names, law.trim.status().reasons):
+            yield f"{name} is {reason}" if reason.startswith("untrimmed") else None
     if wiring.recording and wiring.recording.recorder.fault:
         yield wiring.recording.recorder.fault
 

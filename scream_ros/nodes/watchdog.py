@@ -18,6 +18,7 @@ from scream_ros.nodes.process import steady_timer
 from scream_ros.runtime.events import Claim, Guard
 from scream_ros.runtime.others import QUIET
 from scream_ros.runtime.watchdog import Watchdog
+from scream_ros.runtime.writer import passes_through
 
 
 class WatchdogNode(Node):
@@ -37,6 +38,7 @@ class WatchdogNode(Node):
         self._sending: list[float] | None = None  # the safe command, as it reads in a message
         self._leaving, self._news = math.inf, ""
         self._commands: Any = None
+        self._holds_whole = robot.safety.repeats_last and passes_through(robot)
 
     def start(self) -> None:
         self._heartbeats.listen(Claim, self._on_heartbeat)
@@ -65,6 +67,8 @@ class WatchdogNode(Node):
         values = self._output.values(message)
         if values and values != self._sending:  # a second watchdog sends the same
             self._watchdog.on_command(time.monotonic(), values)
+            if self._holds_whole:
+                self._output.carry(message)
 
     def _tick(self) -> None:
         now, was_tripped = time.monotonic(), self._watchdog.tripped

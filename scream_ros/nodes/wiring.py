@@ -6,9 +6,13 @@ import math
 import os
 import time
 from collections import deque
+from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
+from scream_ros.config.trajectory import TRAJECTORY
+from scream_ros.errors import ScreamError
 from scream_ros.nodes import graph
 from scream_ros.nodes.heartbeats import Heartbeats
 from scream_ros.nodes.inputs import ANY_PUBLISHER, Inputs
@@ -22,7 +26,11 @@ from scream_ros.runtime.design import Design
 from scream_ros.runtime.fields import Reader, allows_motion
 from scream_ros.runtime.machine import Runtime
 from scream_ros.runtime.modes import Mode
+from scream_ros.runtime.reference_reader import ReferenceReader
 from scream_ros.runtime.sampler import Sampler
+from scream_ros.runtime.writer import as_command, passes_through
+
+_FOLLOWING = (Mode.RUNNING, Mode.PASSING)
 
 
 class Wiring:
@@ -41,13 +49,20 @@ class Wiring:
         self.latencies: deque[float] = deque(maxlen=500)
         self.last_messages: dict[int, Any] = {}  # of each source, if it gave no sample
         self.ignored: set[str] = set()  # the inputs whose last message was unusable
+        self.reference_fault: str | None = None  # why trim's last reference was
+        self.after_sample: list[Callable[[float], None]] = []  # each takes the sample's time
+        self._carries = passes_through(robot)
+        self._carried: Any = None  # the reference that the next command is to be written into
         self._narrator = Narrator(node.get_logger(), self.runtime)
         self._published, self._publishers = -math.inf, 1
         # Where topics coincide, the rest of a message is read before its state causes a step.
         lifetime = robot.safety.stale_after
         for name, channel in self.sampler.extras.items():
             own = robot.setpoint_stale_after if name == "setpoint" else lifetime
-            self.inputs.add(name, channel, partial(self._on_extra, name), own)
+            handler = partial(self._on_extra, name)
+            if robot.trim:
+                handler = partial(self._on_reference, ReferenceReader(robot))
+            self.inputs.add(name, channel, handler, own)
         if robot.enable:
             on_enable = partial(self._on_enable, Reader(robot.enable))
             self.inputs.add("enable", robot.enable, on_enable, math.inf)
@@ -91,9 +106,14 @@ class Wiring:
 
     def clock(self) -> float | None:
         """The robot's time, where a /clock gives it."""
-        return self.node.get_clock().now().nanoseconds / 1e9 if self.node.simulated else None
+        return self.ros_time() if self.node.simulated else None
+
+    def ros_time(self) -> float:
+        return float(self.node.get_clock().now().nanoseconds / 1e9)
 
     def command(self, values: list[float]) -> None:
+        if self._carries:
+            self._carry()
         self.output.send(values)
         self._published = time.monotonic()
         os.sched_yield()  # a receiver that woke on this core goes before our learning
@@ -115,6 +135,15 @@ class Wiring:
         if self.recording:
             self.recording.close()
 
+    def _carry(self) -> None:
+        """The safe command takes nothing from a reference, but what holding the last one does."""
+        if self.runtime.mode in _FOLLOWING:
+            if self._carried is not None:
+                self.output.carry(self._carried)
+                self._carried = None
+        elif not self.robot.safety.repeats_last:
+            self.output.carry(None)
+
     def _on_state(self, source: int, message: Any, now: float, arrived: float) -> None:
         sampler = self.sampler
         row = sampler.state(source, message, arrived, self.clock())
@@ -129,6 +158,8 @@ class Wiring:
             self.latencies.append(self._published - now)
         if answered or self.runtime.comparison:
             self.plots.note()
+        for callback in self.after_sample:
+            callback(now)
         self.samples += 1
         self.gaps += row[0] != 1 and self.samples > 1
         self.overruns += time.monotonic() - now > self.robot.dt
@@ -137,6 +168,25 @@ class Wiring:
         clock = self.clock()
         usable = self.sampler.extra(name, message, arrived if clock is None else clock)
         self.ignored.discard(name) if usable else self.ignored.add(name)
+
+    def _on_reference(
+        self, reader: ReferenceReader, message: Any, now: float, arrived: float
+    ) -> None:
+        assert self.robot.setpoint
+        event: events.Event
+        try:
+            if self.robot.setpoint.type == TRAJECTORY:
+                event = reader.trajectory(message, now, self.ros_time())
+            else:
+                event = reader.values(message, now, arrived)
+        except ScreamError as error:
+            self.reference_fault = f"ignored a reference, since {error}"
+            self.node.get_logger().warning(self.reference_fault, throttle_duration_sec=5)
+            return
+        self.reference_fault = None
+        if self._carries:
+            self._carried = as_command(self.robot, deepcopy(message) if self.recording else message)
+        self.post(event)
 
     def _on_enable(self, reader: Reader, message: Any, now: float, arrived: float) -> None:
         self.post(events.Enable(now, allows_motion(reader, message, self.robot.enable_inverted)))
@@ -147,6 +197,8 @@ class Wiring:
             if self.recording:
                 self.recording.hold(self.robot.command, message)
             self.post(events.OtherCommand(time.monotonic(), values))
+            if self._carries:  # it is the one to hold now
+                self.output.carry(message)
 
     def _on_heartbeat(self, message: Any, info: Any) -> None:
         if beat := self.heartbeats.read(message, time.monotonic()):

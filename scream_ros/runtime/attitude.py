@@ -37,6 +37,17 @@ def angle(quaternion: Any, name: str, mount: tuple[float, float] | None = None) 
     return pitch + math.asin(max(-1.0, min(1.0, 2 * (w * y - z * x) / square)))
 
 
+def set_angle(quaternion: Any, name: str, value: float) -> None:
+    """Change one of a quaternion's roll, pitch and yaw, and keep the other two."""
+    q: Quaternion = (0, 0, 0, 1)
+    for axis, each in enumerate(("roll", "pitch", "yaw")):
+        half = (value if each == name else angle(quaternion, each)) / 2
+        if not math.isnan(half):
+            x, y, z = (math.sin(half) * (axis == index) for index in range(3))
+            q = _product((x, y, z, math.cos(half)), q)
+    quaternion.x, quaternion.y, quaternion.z, quaternion.w = map(float, q)
+
+
 def to_world(quaternion: Any, vector: Any) -> Sequence[float]:
     """A vector of the body's frame in the world's: q v q⁻¹."""
     x, y, z, w = quaternion.x, quaternion.y, quaternion.z, quaternion.w

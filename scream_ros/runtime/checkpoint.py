@@ -11,7 +11,7 @@ from scream_ros.stateful import Snapshot, prefixed, under
 
 def _parts(runtime: Runtime) -> dict[str, Any]:
     parts = {
-        "controller.": runtime.design.law.controller,
+        "controller.": runtime.design.law.learner,
         "wear.": runtime.commands.actuators.allocator,
     }
     return {prefix: part for prefix, part in parts.items() if part}

@@ -27,8 +27,11 @@ class Commands:
         self._braking, self._shifted = False, bool(design.robot.u0.any())
         self._values: list[float] = []
 
-    def start(self, in_force: Sequence[float] | None, braking: bool) -> None:
-        """Begin from the command in force, else the measured effort, else the robot's state."""
+    def start(self, in_force: Sequence[float] | None, fallback: bool) -> None:
+        """Begin from the command in force, else the measured effort, else the robot's state.
+
+        The `fallback` is the brake.
+        """
         robot, estimator, law, brake = self.design
         x, _, _, effort = estimator.last
         if in_force is not None:
@@ -38,8 +41,8 @@ class Commands:
         else:
             u = brake.continuing(x) if brake else np.zeros(robot.inputs)
         estimator.start(brake.rest(x) if brake else 0 * x, u)
-        self._braking = braking
-        if brake and braking:
+        self._braking = fallback
+        if brake and fallback:
             brake.engage(x, u)
         else:
             law.start(u)

@@ -31,5 +31,9 @@ class Design(NamedTuple):
         row = [1.0] + [math.nan] * (estimator.layout.size - 1)
         row[estimator.layout.state] = self.robot.x0.tolist()
         for _ in range(3):
-            estimator.advance(law.act(estimator.read(row)))
-            law.learn()
+            estimate = estimator.read(row)
+            if law.trim:
+                law.trim.step(estimate.x + 1, estimate.x + 1)
+            else:
+                estimator.advance(law.act(estimate))
+                law.learn()

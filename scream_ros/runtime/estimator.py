@@ -30,7 +30,9 @@ class Estimator:
         self._x: list[float] = self.last.x.tolist()
         self._follows = False  # whether the last sample was read, and its command is known
         self._centres = [(i, centre) for i, centre in enumerate(robot.x0.tolist()) if centre]
-        self._angles = robot.wrap.tolist()
+        # Trim has a reference of its own, and measures its angles from that.
+        self._angles = [] if robot.trim else robot.wrap.tolist()
+        self._has_setpoint = bool(robot.setpoint and not robot.trim)
         bounds = zip(range(robot.states), robot.safety.low.tolist(), robot.safety.high.tolist())
         self._bounds = [bound for bound in bounds if bound[1:] != (-math.inf, math.inf)]
         # The states that the setpoint topic speaks for and has never given, and where they wait.
@@ -53,7 +55,7 @@ class Estimator:
                 periods = RESTART
         x = self.observer.estimate(y, periods)
         self._x = x.tolist()
-        if setpoint is None and robot.setpoint:
+        if setpoint is None and self._has_setpoint:
             setpoint = np.array(row[layout.setpoint])
         if setpoint is not None:
             setpoint = self._setpoint(setpoint, x)

@@ -23,6 +23,26 @@ class BadState(NamedTuple):
     cause: str
 
 
+class Reference(NamedTuple):
+    """Trim's reference, with NaN for an axis that the message does not name."""
+
+    time: float
+    arrived: float
+    values: Sequence[float]
+
+
+class Trajectory(NamedTuple):
+    """A trajectory for trim to follow, in place of the last. One without points stops it."""
+
+    time: float
+    start: float = 0.0  # seconds from now to the time that `times` count from
+    axes: Sequence[int] = ()  # the axis of each column
+    times: Sequence[float] = ()
+    positions: Sequence[Sequence[float]] = ()
+    velocities: Sequence[Sequence[float]] = ()  # a point that gives none has an empty row
+    accelerations: Sequence[Sequence[float]] = ()
+
+
 class Tick(NamedTuple):
     """Time has passed. One comes every `safety.tick`, unless the process hangs."""
 
@@ -96,7 +116,7 @@ class TakeOver(NamedTuple):
 
 
 class Disarm(NamedTuple):
-    """Send the safe command, and go back to shadow mode."""
+    """Send the safe command and go back to shadow mode; or in trim, pass the reference through."""
 
     time: float
 
@@ -130,5 +150,6 @@ class ModelFound(NamedTuple):
 
 Event = (
     Sample | BadState | Tick | Enable | OtherCommand | OtherPublishers | Claim | Guard | Activate
-    | Deactivate | Arm | TakeOver | Disarm | Reset | Forget | Tune | ModelFound
+    | Deactivate | Arm | TakeOver | Disarm | Reset | Forget | Tune | ModelFound | Reference
+    | Trajectory
 )  # fmt: skip

@@ -1,4 +1,4 @@
-"""The control law: an exploration, or a controller, or the passage from the one to the other."""
+"""The control law: an exploration, a controller, the passage between the two, or trim."""
 
 from __future__ import annotations
 
@@ -9,23 +9,39 @@ from scream_ros.control.controller import Controller
 from scream_ros.identification.explorer import Explorer
 from scream_ros.identification.handover import Handover
 from scream_ros.runtime.estimator import Estimate
+from scream_ros.runtime.trim_law import RobotTrim
 
 
-def tune(controller: Controller, frozen: bool, authority: float | None) -> None:
+def tune(controller: Controller | RobotTrim, frozen: bool, authority: float | None) -> None:
     controller.frozen = frozen
     if authority is not None:
         controller.authority = authority
 
 
 class Law:
-    """From an estimate to u, both counted from the operating point. Has one of the two laws."""
+    """From an estimate to u, both counted from the operating point. Has one of the three laws.
+
+    `TrimCommands` steps `trim` itself, since that needs a reference.
+    """
 
     def __init__(self, robot: Robot, explore: bool) -> None:
-        self.explorer: Explorer | None = make_explorer(robot) if explore else None
-        self.controller: Controller | None = None if explore else robot.make_controller()
+        self.explorer: Explorer | None = None
+        self.controller: Controller | None = None
+        self.trim: RobotTrim | None = None
+        if robot.trim:
+            self.trim = RobotTrim(robot)
+        elif explore:
+            self.explorer = make_explorer(robot)
+        else:
+            self.controller = robot.make_controller()
         self._dt = robot.dt
         self._handover: Handover | None = None
         self._u: Array | None = None  # the last command of a handover
+
+    @property
+    def learner(self) -> Controller | RobotTrim | None:
+        """The law that can be tuned, saved and restored."""
+        return self.controller or self.trim
 
     def start(self, u: Array, blend: bool = False) -> None:
         """Begin where the command `u` is in force, and with `blend`, leave it only gradually."""
@@ -60,12 +76,12 @@ class Law:
                 self._handover = None
 
     def tune(self, frozen: bool, authority: float | None) -> None:
-        if self.controller:
-            tune(self.controller, frozen, authority)
+        if self.learner:
+            tune(self.learner, frozen, authority)
 
     def forget(self) -> None:
-        if self.controller:
-            self.controller.reset()
+        if self.learner:
+            self.learner.reset()
 
     def close(self) -> None:
         if self.explorer:

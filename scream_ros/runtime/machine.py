@@ -8,6 +8,10 @@ mode does. It promises that:
 - the first command after a start continues from where the robot is;
 - nothing is published while another controller publishes;
 - the watchdogs are told of us before we command, and until the safe command has gone out.
+
+In trim, the robot's only way to its reference leads through us. So the machine has the robot from
+its activation on, and arming only engages the law. A command then comes from a fresh reference or
+is the safe one, and the fallback from a fault or a lost state is to pass the reference through.
 """
 
 from __future__ import annotations
@@ -25,6 +29,7 @@ from scream_ros.runtime.in_force import InForce
 from scream_ros.runtime.modes import Mode
 from scream_ros.runtime.others import OVERDUE, QUIET, Others
 from scream_ros.runtime.shadow import Comparison
+from scream_ros.runtime.trim_commands import TrimCommands
 
 TAKE_OVER_WITHIN = 30.0  # seconds
 GIVE_WAY_AFTER = 2 * QUIET  # seconds: a controller that publishes for this long keeps the robot
@@ -45,6 +50,8 @@ class Runtime:
     """Change it only through `handle`. `identity` sets it apart from every other controller.
 
     Attributes:
+        engaged: Whether the law is to run: the node was armed, and has kept the robot since.
+        trim: `commands` again, if the robot file describes trim.
         fault: What is latched until a `Reset`.
         gave_way: Whether we are in shadow mode because another controller has the robot.
         owes_stop: Whether the robot was released, and the safe command has yet to go out.
@@ -54,11 +61,12 @@ class Runtime:
 
     def __init__(self, design: Design, port: Port, identity: str) -> None:
         robot, self._port, self.identity = design.robot, port, identity
-        self.mode, self.commands = Mode.INACTIVE, Commands(design)
+        self.trim = TrimCommands(design) if robot.trim else None
+        self.mode, self.commands = Mode.INACTIVE, self.trim or Commands(design)
         self.others = Others(identity, robot.dt)
         self.comparison: Comparison | None = None
         self.fault: str | None = None
-        self.gave_way = self.owes_stop = False
+        self.engaged = self.gave_way = self.owes_stop = False
         self.changes = self.late = 0
         self._safety, self._enabled = robot.safety, robot.enable is None
         self._states, self._in_force = Freshness(robot.safety), InForce(robot.dt)
@@ -70,7 +78,7 @@ class Runtime:
         self._unanswered = 0  # samples since another controller's command
         self._commanded = False  # since the node was armed
         self._started = False  # whether a sample has been answered in this mode
-        self._robot_stopped = self._brake_failed = False
+        self._robot_stopped = self._fallback_failed = False
         # The handler of OtherCommand is `_on_other_command`, and so on.
         self._handlers = {
             kind: getattr(self, "_on" + re.sub("[A-Z]", r"_\g<0>", kind.__name__).lower())
@@ -105,14 +113,35 @@ class Runtime:
         return self.others.guarded(self._now)
 
     @property
+    def group(self) -> str:
+        return (
+            "controlling"
+            if self.engaged
+            else "shadow"
+            if self.mode is not Mode.INACTIVE
+            else "inactive"
+        )
+
+    @property
+    def idle(self) -> bool:
+        """Whether trim has stopped the robot only for want of a reference."""
+        stopped = self.mode is Mode.STOPPED and self._enabled and not self._fallback_failed
+        return bool(self.trim and stopped)
+
+    @property
     def reason(self) -> str | None:
         """Why the control law is not answering, although the node is armed."""
         if not self.mode.armed or self.mode is Mode.RUNNING:
             return None
+        unreferenced = self.trim.reference.lacking(self._now) if self.trim else None
         if self.mode is Mode.WAITING:
-            return self.hindrance or "no state has come yet"
+            return self.hindrance or unreferenced or "no state has come yet"
+        if self.idle:
+            return unreferenced
         if self.fault:
             return f"{self.fault} (latched until reset)"
+        if self.mode is Mode.PASSING and not self.engaged:
+            return "not armed"
         return self._states.lacking(self._now) or "the enable topic does not allow motion"
 
     # Which mode the facts call for, once the node is armed.
@@ -133,18 +162,23 @@ class Runtime:
 
     def _due(self) -> Mode:
         lacking = self._states.lacking(self._now)
-        if lacking and self._commanded:
+        if lacking and self._commanded and self.engaged:
             self.fault = self.fault or self._states.lost(self._now)
-        if self.hindrance or not (self._commanded or (self._sample and not lacking)):
+        # No command can be made without a state, or in trim, without a reference.
+        needed = self.trim.reference.lacking(self._now) if self.trim else lacking
+        if self.hindrance or not (self._commanded or ((self.trim or self._sample) and not needed)):
             return Mode.WAITING
-        if lacking:
+        if needed:
             return Mode.STOPPED
-        if self._sample and self._enabled and not self.fault:
-            self.fault = self.design.estimator.outside_envelope()
-        if self._enabled and not self.fault:
-            return Mode.RUNNING
-        can_brake = self._safety.brake and self.design.brake and not self._brake_failed
-        return Mode.BRAKING if can_brake else Mode.STOPPED
+        if self.engaged and self._enabled and not (lacking or self.fault):
+            self.fault = self.design.estimator.outside_envelope() if self._sample else None
+            if not self.fault:
+                return Mode.RUNNING
+        if self._fallback_failed:
+            return Mode.STOPPED
+        if self.trim:
+            return Mode.PASSING if self._enabled else Mode.STOPPED
+        return Mode.BRAKING if self._safety.brake and self.design.brake else Mode.STOPPED
 
     # What each mode does.
 
@@ -157,13 +191,15 @@ class Runtime:
             if mode is not before or self._sample or (beat and self._states.lacking(self._now)):
                 self._sample = None
                 self._stop()
-        elif mode is not Mode.WAITING and self._sample:
+        elif mode is Mode.WAITING:
+            self._sample = None if self.trim else self._sample
+        elif self._sample or (self.trim and self.trim.overdue(event, self._state_is_fresh)):
             try:
                 self._answer(self._sample)
             except Exception as error:
                 kind = "" if isinstance(error, ScreamError) else f"{type(error).__name__}: "
                 self.fault = "; ".join(filter(None, [self.fault, f"{kind}{error}"]))
-                self._brake_failed = mode is Mode.BRAKING
+                self._fallback_failed = mode is not Mode.RUNNING
                 if mode is Mode.RUNNING:  # it may have struck half way through an update
                     self.design.law.forget()
                 self._act(event)
@@ -180,26 +216,38 @@ class Runtime:
             self._commanded, self.owes_stop, self.comparison = True, False, None
         self._claim()
 
-    def _answer(self, sample: events.Sample) -> None:
+    def _answer(self, sample: events.Sample | None) -> None:
         if not self._started:
-            self.commands.start(self._in_force.values, self.mode is Mode.BRAKING)
+            self.commands.start(self._in_force.values, self.mode is not Mode.RUNNING)
             self._started, self._robot_stopped = True, False
+        if sample is None:
+            assert self.trim
+            return self._send(self.trim.coast(self._now))
         self._send(self.commands.answer())
         self._sample = None
         self.commands.finish(sample.row)
-        self.changes += 1
+        self.changes += self.mode is not Mode.PASSING
 
     def _stop(self) -> None:
         """Send the safe command. Unless the enable topic asked for it, call the robot's stop."""
         if safe := self._safe():
             self._send(safe)
         cause = self.fault or self._states.lacking(self._now)
+        if self.trim:  # it stops for want of a reference, which is no fault
+            cause = self.fault if self._fallback_failed else None
+            self.trim.stopped()
+            if not self._enabled:
+                self.trim.reference.drop("no reference since the enable topic said stop")
         if self._safety.stop and not self._robot_stopped and (cause or self.owes_stop):
             self._robot_stopped, self.fault = True, self.fault if self.owes_stop else cause
             self._port.stop()
 
+    @property
+    def _state_is_fresh(self) -> bool:
+        return not self._states.lacking(self._now)
+
     def _safe(self) -> list[float]:
-        return self.commands.safe(self._in_force.values, not self._brake_failed)
+        return self.commands.safe(self._in_force.values, not self._fallback_failed)
 
     def _send(self, values: list[float]) -> None:
         first = self._in_force.values is None
@@ -233,15 +281,18 @@ class Runtime:
         if sample.time - sample.arrived > self._safety.stale_after:
             self.late += 1
             return estimator.interrupt()
-        if not self._commanded and self._enabled and (theirs := self._in_force.theirs(sample.time)):
+        watching = self._enabled and not (self._commanded or self.trim)
+        if watching and (theirs := self._in_force.theirs(sample.time)):
             u = self.commands.follow(theirs)
         if self._states.lacking(sample.arrived):
             estimator.interrupt()
-            if self._commanded:
+            if self._commanded and self.engaged:
                 self.fault = self.fault or self._states.lost(sample.arrived)
         self._states.usable(sample.arrived)
         estimate = estimator.read(sample.row)
-        if self.comparison:
+        if self.trim:
+            self.trim.read(sample)
+        elif self.comparison:
             self.comparison.watch(estimate, u)
         if self.mode is Mode.STANDBY:
             # Samples are counted as well as time, since a stall of ours is no silence of theirs.
@@ -254,6 +305,13 @@ class Runtime:
         self._states.unusable(event.cause)
         self._sample = None
 
+    def _on_reference(self, event: events.Reference | events.Trajectory) -> None:
+        if self.trim and self.mode is not Mode.INACTIVE:
+            known = self._commanded or self._in_force.recent(event.time)
+            self.trim.take(event, self._in_force.values if known else None, self._state_is_fresh)
+
+    _on_trajectory = _on_reference
+
     def _on_tick(self, event: events.Tick) -> None:
         if self.mode is Mode.STANDBY and event.time > self._deadline:
             self._enter(Mode.SHADOW)
@@ -265,11 +323,13 @@ class Runtime:
     def _on_other_command(self, event: events.OtherCommand) -> None:
         if math.isfinite(sum(event.values)):
             self._in_force.note(event.time, event.values, ours=False)
+        if self.trim:
+            self.trim.overrule(event.values)
         if list(event.values) in self.others.watchdog_commands(event.time):
             return
         self.others.traffic.hear(event.time)
         self._unanswered, self.owes_stop = 0, False
-        if self.mode is Mode.WAITING:
+        if self.mode is Mode.WAITING and (self.engaged or self._commanded):
             self._deadline = min(self._deadline, event.time + GIVE_WAY_AFTER)
             if event.time > self._deadline:
                 self._give_way()
@@ -290,14 +350,21 @@ class Runtime:
         self.others.note_guard(guard, self._in_force.values)
 
     def _on_activate(self, event: events.Activate) -> None:
-        if self.mode is Mode.INACTIVE:
-            self._release(Mode.SHADOW) if event.shadow else self._arm(0)
+        if self.mode is not Mode.INACTIVE:
+            return
+        if event.shadow and not self.trim:
+            self._release(Mode.SHADOW)
+        else:
+            self._arm(0, engaged=not event.shadow)
 
     def _on_deactivate(self, event: events.Deactivate) -> None:
         self._release(Mode.INACTIVE)
 
     def _on_arm(self, event: events.Arm | events.TakeOver) -> str:
         self._check_can_arm()
+        if self._commanded:  # it is passing the reference through
+            self._engage()
+            return "armed"
         if who := self.others.commander(event.time):
             raise ScreamError(f"{who} is publishing commands; stop it, or use take_over")
         if not self.listened:
@@ -307,7 +374,7 @@ class Runtime:
 
     def _on_take_over(self, event: events.TakeOver) -> str:
         self._check_can_arm()
-        if not self.others.commander(event.time):
+        if self._commanded or not self.others.commander(event.time):
             return self._on_arm(event)
         self._enter(Mode.STANDBY)
         self._deadline = event.time + TAKE_OVER_WITHIN
@@ -316,11 +383,14 @@ class Runtime:
     def _on_disarm(self, event: events.Disarm) -> str:
         if self.mode is Mode.INACTIVE:
             raise ScreamError("the node is not active")
+        if self.trim and self.mode.armed:
+            self.engaged = False
+            return "disarmed: the reference passes through unchanged"
         self._release(Mode.SHADOW)
         return "in shadow mode"
 
     def _on_reset(self, event: events.Reset) -> str:
-        fault, self.fault, self._brake_failed = self.fault, None, False
+        fault, self.fault, self._fallback_failed = self.fault, None, False
         if fault:
             self._states.excuse()
         return f"cleared: {fault}" if fault else "no fault was latched"
@@ -346,16 +416,23 @@ class Runtime:
     # Taking the robot, and letting it go.
 
     def _check_can_arm(self) -> None:
-        if self.mode.armed or self.mode is Mode.INACTIVE:
-            raise ScreamError("already armed" if self.mode.armed else "the node is not active")
+        if self.engaged or self.mode is Mode.INACTIVE:
+            raise ScreamError("already armed" if self.engaged else "the node is not active")
         if lack := self.design.robot.unfit_to_arm():
             raise ScreamError(lack)
         if self.fault:
             raise ScreamError(f"reset first: {self.fault}")
 
-    def _arm(self, term: int) -> None:
+    def _arm(self, term: int, engaged: bool = True) -> None:
         self._term, self.gave_way = term, False
+        if engaged:
+            self._engage()
         self._enter(Mode.WAITING)
+
+    def _engage(self) -> None:
+        self.engaged = True
+        if not self._state_is_fresh:  # a silence from before is no fault
+            self._states.excuse()
 
     def _give_way(self) -> None:
         self._release(Mode.SHADOW)
@@ -366,6 +443,9 @@ class Runtime:
         owed = self.owes_stop or self._commanded
         self.owes_stop = owed and self.others.traffic.stopped(self._now)
         self._commanded, self._sample, self.gave_way, self.comparison = False, None, False, None
+        self.engaged = False
+        if self.trim:
+            self.trim.reference.drop("no reference since the robot was released")
         self._enter(mode)
         if mode is Mode.SHADOW:
             self._compare()

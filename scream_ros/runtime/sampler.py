@@ -20,6 +20,7 @@ class Layout:
     """Where things stand in a sample: a flat row in the robot's units, NaN where unknown.
 
     Entry 0 is the number of periods since the last sample: 1, more after a loss, 0 after a jump.
+    In trim, the last entry is the sample's time.
     """
 
     def __init__(self, robot: Robot) -> None:
@@ -32,7 +33,7 @@ class Layout:
         ]:
             ends.append(ends[-1] + (size if present else 0))
         self.state, self.setpoint, self.effort, self.rates = map(slice, ends, ends[1:])
-        self.size = ends[-1]
+        self.size = ends[-1] + bool(robot.trim)
 
 
 class Sampler:
@@ -129,6 +130,8 @@ class Sampler:
         if periods is None:
             return None
         row[0], self.time, self.stamped = periods, time, bool(stamp)
+        if self.robot.trim:
+            row[-1] = time
         for name, arrival in self._extra_arrivals.items():
             if abs(now - arrival) > self._lifetimes[name]:  # the clock may also have gone back
                 where = getattr(self.layout, name)

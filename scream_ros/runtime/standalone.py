@@ -16,11 +16,13 @@ from scream_ros.errors import ScreamError
 from scream_ros.runtime.commands import Commands
 from scream_ros.runtime.design import Design
 from scream_ros.runtime.pacing import RESTART
+from scream_ros.runtime.trim_law import RobotTrim
 
 
-def from_file(path: str | Path) -> RobotController:
+def from_file(path: str | Path) -> RobotController | RobotTrim:
     """Return the controller that a robot file describes, in the robot's own units."""
-    return RobotController(load_robot(path))
+    robot = load_robot(path)
+    return RobotTrim(robot) if robot.trim else RobotController(robot)
 
 
 class RobotController:
@@ -67,7 +69,7 @@ class RobotController:
             self._row[estimator.layout.effort] = exerted.tolist()
         estimator.read(self._row, wanted, exerted)
         if not self._started:
-            self._commands.start(None, braking=False)
+            self._commands.start(None, fallback=False)
         self._started, self._periods = True, 1
         return np.array(self._commands.answer())
 

@@ -6,15 +6,18 @@ import importlib
 import re
 from array import array
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from scream_ros.config.channels import Channel
+from scream_ros.config.channels import ANGLES, JOINT_STATE, Channel
 from scream_ros.config.description import Robot, Service
 from scream_ros.config.document import blamed_on
+from scream_ros.config.trajectory import TRAJECTORY
 from scream_ros.config.values import listed
 from scream_ros.errors import ScreamError
+from scream_ros.runtime.attitude import set_angle
 from scream_ros.runtime.fields import Reader
 
 Setter = Callable[[float], None]
@@ -28,6 +31,7 @@ _MISFITS = (
     ValueError,
 )
 _LONGEST = 10_000
+_STAMPED = {"geometry_msgs/msg/TwistStamped": "twist", "geometry_msgs/msg/PoseStamped": "pose"}
 
 
 def message_class(name: str, folder: str = "msg") -> Any:
@@ -70,6 +74,33 @@ def request_of(service: Service) -> Any:
         request = message_class(service.type, "srv").Request()
     with blamed_on("safety.stop_request"):
         return Writer(Channel(service.name, service.type, (), service.request), request).message
+
+
+def passes_through(robot: Robot) -> bool:
+    """Whether trim's commands are messages like its references, and take their other fields.
+
+    So a pose keeps its orientation and its frame, and a twist the speeds that are not trimmed.
+    """
+    if not (robot.trim and robot.setpoint) or robot.command.type in (JOINT_STATE, TRAJECTORY):
+        return False
+    return _body(robot.command) == _body(robot.setpoint) and not robot.trim.whole_array
+
+
+def _body(channel: Channel) -> tuple[str, list[str]]:
+    """The type and the fields, within a stamped twist or pose."""
+    part = _STAMPED.get(channel.type)
+    kind = channel.type.removesuffix("Stamped") if part else channel.type
+    return kind, [str(path).removeprefix(f"{part}.") for path in channel.fields]
+
+
+def as_command(robot: Robot, reference: Any) -> Any:
+    """A reference that `passes_through`, as a command that shares its parts."""
+    assert robot.setpoint
+    if robot.command.type == robot.setpoint.type:
+        return reference
+    if part := _STAMPED.get(robot.command.type):
+        return message_class(robot.command.type)(**{part: reference})
+    return getattr(reference, _STAMPED[robot.setpoint.type])
 
 
 class Writer:
@@ -115,11 +146,15 @@ class Writer:
                 while len(holder) <= min(int(part), _LONGEST):
                     kind = re.search(r"\w+/\w+", owner.get_fields_and_field_types()[before])
                     holder.append(message_class(kind[0])() if kind else 0)
+            elif part in ANGLES and hasattr(holder, "w"):
+                return holder, part
             owner, holder = holder, holder[int(part)] if part.isdigit() else getattr(holder, part)
         return owner, parts[-1]
 
     def _setter(self, path: str) -> Setter:
         holder, last = self._locate(path)
+        if last in ANGLES and hasattr(holder, "w"):
+            return partial(set_angle, holder, last)
         present = holder[int(last)] if last.isdigit() else getattr(holder, last)
         if isinstance(present, bool) or not isinstance(present, (int, float, np.number)):
             raise TypeError(path)

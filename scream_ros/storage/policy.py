@@ -13,6 +13,7 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.config.description import Robot
 from scream_ros.control.controller import Controller
+from scream_ros.control.scream_trim import ScreamTrim
 from scream_ros.control.upgrade import upgraded
 from scream_ros.errors import ScreamError
 from scream_ros.learned import Learned
@@ -32,8 +33,10 @@ class Policy:
     wear: dict[str, float] = field(default_factory=dict)  # formats 1 and 2 held this too
 
     @classmethod
-    def of(cls, robot: Robot, controller: Controller) -> Policy:
+    def of(cls, robot: Robot, controller: Controller | ScreamTrim) -> Policy:
         """A copy of what the controller has learned so far."""
+        if isinstance(controller, ScreamTrim):
+            return cls("trim", _trimmed(robot), controller.learned())
         design: dict[str, Any] = {
             "dt": robot.dt,
             "model.A": robot.system.A,
@@ -71,6 +74,15 @@ class Policy:
         archive = io.BytesIO()
         np.savez_compressed(archive, **entries)
         return archive.getvalue()
+
+
+def _trimmed(robot: Robot) -> dict[str, Array]:
+    """What trim learns belongs to the axes that it was learned on, in their order."""
+    assert robot.trim
+    design = {"dt": robot.dt, "trim.averaged": robot.trim.averaged}
+    paths = [path for source in robot.sources for path in source.fields]
+    design |= {f"state.fields.{axis}.{path}": 1 for axis, path in enumerate(paths)}
+    return {key: np.array(value, dtype=float) for key, value in design.items()}
 
 
 def read_policy(path: Path) -> Policy:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from scream_ros.config.description import Robot
 from scream_ros.control.controller import Controller
+from scream_ros.control.scream_trim import ScreamTrim
 from scream_ros.errors import ScreamError
 from scream_ros.files import write_atomically
 from scream_ros.sharing import Allocator
@@ -29,7 +30,7 @@ class Store:
         allocator.start_from(old | read_wear(self.wear_path))
         self._counted = allocator.worn()
 
-    def restore_policy(self, robot: Robot, controller: Controller) -> str:
+    def restore_policy(self, robot: Robot, controller: Controller | ScreamTrim) -> str:
         """Give the controller the stored policy that fits it best, and say what was done."""
         wanted = Policy.of(robot, controller)
         stored = dict(self._policies())

@@ -2,28 +2,11 @@
 
 import numpy as np
 import pytest
+from trimmed_robot import ARM, BASE, ODOMETRY, trimmed
 
-from scream_ros.config.file import revised, robot_from_mapping
 from scream_ros.errors import ScreamError
 
-ARM = {
-    "dt": 0.01,
-    "state": {"joints": ["shoulder", "elbow"]},
-    "setpoint": {"topic": "reference"},
-    "trim": {"limit": 0.1},
-    "exploration": {"amplitude": 0.004},
-}
-ODOMETRY = {"state.joints": None, "state.topic": "odom", "state.type": "nav_msgs/Odometry"}
-BASE = ODOMETRY | {
-    "state.fields": ["twist.twist.linear.x", "twist.twist.angular.z"],
-    "setpoint.type": "geometry_msgs/Twist",
-    "command.type": "geometry_msgs/TwistStamped",
-}
 BARE = {"state.joints": None, "state.type": "std_msgs/Float64MultiArray", "trim.limit": [1, 1, 1]}
-
-
-def trimmed(changes=None):
-    return robot_from_mapping(revised(ARM, changes or {}))
 
 
 def test_five_lines_describe_an_arm_that_holds_and_can_be_armed():

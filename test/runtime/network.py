@@ -26,7 +26,9 @@ class Process:
     def __init__(self, network, name):
         self.network, self.name, self.since = network, name, network.time
         self.hung = False
-        self.states, self.commands, self.beats = (deque(maxlen=DEPTH) for _ in range(3))
+        self.states, self.references, self.commands, self.beats = (
+            deque(maxlen=DEPTH) for _ in range(4)
+        )
 
 
 class Controller(Process):
@@ -34,9 +36,10 @@ class Controller(Process):
         super().__init__(network, name)
         robot = network.robot
         self.runtime, self.store = Runtime(Design.of(robot), self, name), Store(path)
-        self.store.restore_policy(robot, self.runtime.design.law.controller)
+        self.store.restore_policy(robot, self.runtime.design.law.learner)
         self.sampler, self.arrivals = Sampler(robot), Arrivals(robot.safety.stale_after)
         self.measured = -np.inf  # when the robot was in the last state that the runtime got
+        self.reference = None  # the last that it got: when it was sent, and its value
         self.leaving = False
         self.post(events.Activate, shadow)
 
@@ -55,6 +58,9 @@ class Controller(Process):
         while self.commands:
             self.post(events.OtherCommand, [self.commands.popleft()])
         self.post(events.Enable, network.enabled)
+        while self.references:
+            sent, value = self.reference = self.references.popleft()
+            self.post(events.Reference, sent, [value])
         while self.states:
             message, measured, sent = self.states.popleft()
             # The worst case: the middleware hung with us, and has only now received it.
@@ -70,7 +76,7 @@ class Controller(Process):
         self.post(events.OtherPublishers, [p.name for p in network.controllers if p is not self])
         self.post(events.Tick)
         if self.leaving and not self.runtime.owes_stop:
-            self.store.save(Policy.of(network.robot, self.runtime.design.law.controller), {})
+            self.store.save(Policy.of(network.robot, self.runtime.design.law.learner), {})
             network.controllers.remove(self)
 
 
@@ -99,7 +105,9 @@ class Guardian(Process):
 class Network:
     """`watch` is shown each command before the servo gets it."""
 
-    def __init__(self, robot, watch):
+    def __init__(self, robot, watch, system=None):
+        self.system = system or robot.system
+        self.planner = None  # gives the reference at a time, while there is one
         self.robot, self.watch, self.time = robot, watch, 1000.0
         self.controllers, self.guardians = [], []
         self.x, self.target = np.array([1.0, 0.0]), 1.0
@@ -125,11 +133,13 @@ class Network:
                 process.beats.append(beat)
 
     def step(self):
-        system = self.robot.system
+        system = self.system
         self.time += system.dt
         self.x = system.A @ self.x + system.B[:, 0] * (self.target + 0.02 * np.sin(9 * self.time))
         if self.foreign:
             self.publish("foreign", 0.5 + 0.1 * np.sin(self.time))
+        for controller in self.controllers if self.planner else ():
+            controller.references.append((self.time, self.planner(self.time)))
         if self.sensor != "silent":
             seconds, part = divmod(self.time + self.stamp_offset, 1)
             message = Message(
