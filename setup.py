@@ -24,7 +24,7 @@ ROS_PACKAGES = (
 EXTRAS = {
     "sim": ["pybullet"],
     "plots": ["matplotlib", "tqdm"],
-    "replay": ["rosbags>=0.10.11", "mcap>=1.6", "zstandard", "plotly>=6", "tqdm"],
+    "replay": ["rosbags>=0.10.11", "mcap>=1.6", "zstandard", "plotly>=6", "tqdm>=4.60"],
     "test": ["pytest>=7", "pytest-xdist", "pytest-timeout", "hypothesis", "setuptools>=70.1"],
     "lint": ["ruff>=0.17,<0.18", "mypy>=2.5,<2.6", "types-PyYAML"],
     **{

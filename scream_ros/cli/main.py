@@ -39,8 +39,8 @@ def main(argv: list[str] | None = None) -> int:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except ModuleNotFoundError as error:
         message = (
-            f"this command needs the Python module '{error.name}': install scream_ros with its "
-            "[all] extra, or source ROS if the module is part of it"
+            f"this command needs the Python module '{error.name}': source ROS if it is part of "
+            "that, or else see docs/install.md; with pip, the [all] extra brings everything"
         )
     print("scream-ros:", " ".join(message.split()), file=sys.stderr)
     return 1
