@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -21,34 +22,26 @@ RATES = (2000, 1500, 1000, 750, 500, 250, 100)  # Hz
 MOST_MISSED = 0.001
 PAUSE = 0.002  # seconds between two round trips, in which the controller learns
 WARM_UP = 200  # round trips
+EXPLORED = 3000  # round trips, after which trim is at its steady work
 
 
 def measure(options: Options) -> list[Result]:
     """Time the controller and an empty rclpy node side by side; this needs rclpy."""
-    from scream_ros.nodes.timing.probe import probe
+    from scream_ros.nodes.timing.probe import MovingArm, ShakenPendulum, probe
 
     os.environ.update(private_environment())
     space, pendulum = f"bench_{os.getpid()}", find_file("pendulum", "config")
     trips, seconds = (300, 1.0) if options.quick else (10_000, 60.0)
-    with (
-        probe(pendulum, 0.01, f"{space}/ours") as ours,
-        probe(None, 0.01, f"{space}/empty") as empty,
-    ):
-        times = np.empty((WARM_UP + trips, 2))
-        for row in tqdm(times, "round trips", mininterval=1):
-            for which, node in enumerate((ours, empty)):
-                time.sleep(PAUSE)
-                row[which] = min(node.round_trip(), 1.0)
-    results = []
-    for title, share in (("median", 0.5), ("99.9th percentile", 0.999)):
-        microseconds = 1e6 * np.quantile(times[WARM_UP:], share, axis=0)
-        results += _row(f"round trip over DDS, {title} (µs)", *microseconds)
+    results = round_trips("round trip over DDS", pendulum, ShakenPendulum, WARM_UP, trips)
+    with tempfile.TemporaryDirectory() as scratch:
+        arm, warm_up = write_arm(Path(scratch)), WARM_UP if options.quick else EXPLORED
+        results += round_trips("round trip of trim, 7 joints", arm, MovingArm, warm_up, trips)
 
     def highest_rate(config: Path | None) -> float:
         for rate in tqdm(RATES, "rates"):
             if config:
                 write_robot(config, revised(load_robot(pendulum).document, {"dt": 1 / rate}))
-            with probe(config, 1 / rate, f"{space}/at_{rate}") as node:
+            with probe(config, ShakenPendulum(1 / rate), f"{space}/at_{rate}") as node:
                 if holds(node.round_trip, rate, seconds):
                     return rate
         return 0
@@ -57,6 +50,41 @@ def measure(options: Options) -> list[Result]:
         rates = highest_rate(Path(scratch) / "robot.yaml"), highest_rate(None)
     title = f"highest rate held for {seconds:g} s (Hz)"
     return results + [Result(title, name, rate) for name, rate in zip(NAMES, rates)]
+
+
+def write_arm(folder: Path) -> Path:
+    """The robot file for `MovingArm`."""
+    from scream_ros.nodes.timing.probe import MovingArm
+
+    settings = {
+        "dt": 0.01,
+        "state.joints": MovingArm.joints,
+        "setpoint.stale_after": math.inf,  # as for the state: a pause of ours is no fault
+        "trim.limit": 0.1,
+        "exploration.amplitude": 0.004,
+    }
+    write_robot(folder / "arm.yaml", revised({}, settings))
+    return folder / "arm.yaml"
+
+
+def round_trips(title: str, config: Path, robot: Any, warm_up: int, trips: int) -> list[Result]:
+    """Take turns between the controller on `config` and the empty node, each with a `robot`."""
+    from scream_ros.nodes.timing.probe import probe
+
+    space, times = f"bench_{os.getpid()}", np.empty((warm_up + trips, 2))
+    with (
+        probe(config, robot(0.01), f"{space}/ours") as ours,
+        probe(None, robot(0.01), f"{space}/empty") as empty,
+    ):
+        for row in tqdm(times, "round trips", mininterval=1):
+            for which, node in enumerate((ours, empty)):
+                node.refer()
+                time.sleep(PAUSE)
+                row[which] = min(node.round_trip(), 1.0)
+    results = []
+    for name, share in (("median", 0.5), ("99.9th percentile", 0.999)):
+        results += _row(f"{title}, {name} (µs)", *1e6 * np.quantile(times[warm_up:], share, axis=0))
+    return results
 
 
 def holds(round_trip: Callable[[], float], rate: float, seconds: float) -> bool:

@@ -16,6 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
 
 _MOST_TURNS = 8  # of the executor in one tick: a flood of requests must not starve the loop
+_FOLLOW_UP = 4  # turns after the last request: an action sends its result from a later task
 DEPTH = 10  # of a subscription's queue
 
 
@@ -53,7 +54,7 @@ class Spinner:
         self._executor.add_node(node)
         self._wait_sets: dict[tuple[int, int, int], Any] = {}
         self._filler = node.create_guard_condition(lambda: None)  # no wait set may be empty
-        self._due = time.monotonic()
+        self._due, self._turns = time.monotonic(), 0
         self._urgent: list[tuple[Any, Any, int, int]] = []
 
     def spin_once(self) -> None:
@@ -76,7 +77,8 @@ class Spinner:
             _serve(subscription, DEPTH)
         node.tick()
         for _ in range(_MOST_TURNS):
-            if not (self._requested() or node.awaiting):
+            self._turns = _FOLLOW_UP + 1 if self._requested() or node.awaiting else self._turns - 1
+            if self._turns <= 0:
                 break
             self._executor.spin_once(timeout_sec=0)
         self._urgent = [

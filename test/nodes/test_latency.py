@@ -7,9 +7,17 @@ from scream_ros.simulation.share import find_file
 
 @pytest.mark.parametrize("config", [find_file("pendulum", "config"), None], ids=["ours", "empty"])
 def test_the_probe_times_real_answers(ros, config):
-    from scream_ros.nodes.timing.probe import probe
+    from scream_ros.nodes.timing.probe import ShakenPendulum, probe
 
-    with probe(config, 0.01, "timed") as node:
+    with probe(config, ShakenPendulum(0.01), "timed") as node:
+        assert all(0 < node.round_trip(patience=60) < math.inf for _ in range(50))
+
+
+def test_the_probe_times_trim(ros):
+    from scream_ros.bench.latency import write_arm
+    from scream_ros.nodes.timing.probe import MovingArm, probe
+
+    with probe(write_arm(ros.folder), MovingArm(0.01), "timed") as node:
         assert all(0 < node.round_trip(patience=60) < math.inf for _ in range(50))
 
 
