@@ -7,6 +7,7 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.learned import Learned
+from scream_ros.models.costs import Cost
 from scream_ros.models.feedback import Feedback
 from scream_ros.models.period import Period
 from scream_ros.stateful import Stateful
@@ -19,10 +20,11 @@ class Compensator(Stateful):
         steps: The length of the update period.
         at_rest: Whether there is no disturbance at all, and so nothing to learn or to judge.
         steady: Whether the disturbance has long been alike.
+        repeats: Whether v anticipates a disturbance that repeats.
     """
 
     steps = 1
-    at_rest = steady = False
+    at_rest = steady = repeats = False
 
     def __init__(self, feedback: Feedback) -> None:
         self.feedback, self._nothing = feedback, np.zeros(feedback.system.inputs)
@@ -38,6 +40,12 @@ class Compensator(Stateful):
 
     def update(self, period: Period) -> None:
         """Learn from the steps of a full period."""
+
+    def advance(self, learning: bool, cost: Cost | None) -> None:
+        """Do the work that is spread over the steps, once after each `propose`.
+
+        `cost` is this step's, unless that is the design cost.
+        """
 
     def interrupt(self, missed: int | None) -> bool:
         """Meet a gap of so many steps. Return whether the recent history carries across it."""

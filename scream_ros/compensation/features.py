@@ -17,6 +17,7 @@ from scream_ros.stateful import Stateful
 MAX_CHANNELS = 16
 MAX_DOUBLINGS = 13
 SHORTEST = 27  # steps: on a shorter horizon the slow taps would be little more than plain ones
+FURTHEST = 400  # steps of forecast, or hundredths of a second
 OUTLIER = 16  # times the recent peak of the disturbance's power
 
 
@@ -46,6 +47,7 @@ class Taps(Stateful):
             three quarters of its worth. It is at least three periods.
         doublings: A preview of 2^doublings steps has all of its worth.
         steps: The length of a period.
+        ahead: The steps that the long memory forecasts: a period, and nearly all of that worth.
     """
 
     # Eigenvectors' signs differ between machines, so the basis travels with what was learned in it.
@@ -70,6 +72,9 @@ class Taps(Stateful):
         steps = round(tuning.period / feedback.system.dt)
         self.steps = int(np.clip(steps, 3, np.clip(bulk / 3, 8, 16)))
         self.horizon = max(bulk, 3 * self.steps, 12)
+        furthest = FURTHEST * max(1, 0.01 / feedback.system.dt)
+        preview = 2 ** float(np.interp(0.998, shares, powers))
+        self.ahead = self.steps + round(np.clip(preview, 8, furthest))
         slow = np.exp(-1 / (max(self.horizon, SHORTEST) * np.array(tuning.slow_taps)))
         self.poles = np.concatenate([np.zeros(tuning.plain_taps), slow])
         F, g = filter_bank(self.poles)

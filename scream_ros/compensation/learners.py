@@ -132,8 +132,18 @@ class Learners(Stateful):
         return moved
 
     @property
+    def policy(self) -> Array:
+        """Hedge's mixture of the learners' M."""
+        return self.ensemble.decision.reshape(-1, self.taps.size)
+
+    @property
+    def cost_scale(self) -> float:
+        """The factor that brings the steps' own costs to the size of the design cost."""
+        return float(self._scale[1] / self._scale[0])
+
+    @property
     def steady(self) -> bool:
-        """Whether the learner with the longest memory is in charge."""
+        """Whether the forecaster with the longest memory is in charge."""
         return bool(self.ensemble.hedge.weights[-1] > 0.5)
 
     def restart(self) -> None:
@@ -160,8 +170,7 @@ class Learners(Stateful):
         if not (np.isfinite(losses).all() and np.isfinite(slope).all()):
             return 0 * design, np.zeros_like(slope)
         self._scale = self.whitening.keep * self._scale + [abs(losses[0]) + TINY, design[0] + TINY]
-        ratio = self._scale[1] / self._scale[0]
-        return ratio * losses, ratio * slope
+        return self.cost_scale * losses, self.cost_scale * slope
 
     def _still_to_come(self, phi: Array, first: int) -> Array:
         """Return the change in each copy's cost to go, under the forecasters' joint forecast."""

@@ -108,10 +108,10 @@ class LongMemory(Stateful):
         """Whether the signal has been zero for as long as any lag reaches."""
         return self._quiet >= self.search.longest
 
-    def push(self, signal: Array, guide: Array | None = None) -> None:
-        """Take the next steps as rows, any number of them."""
+    def push(self, signal: Array, guide: Array | None = None, scored: bool = True) -> None:
+        """Take the next steps as rows. Unless they are `scored`, the same filter stays in use."""
         guide = (signal if guide is None else guide).dot(self._fold)
-        self._take(np.concatenate((signal, guide), axis=1))
+        self._take(np.concatenate((signal, guide), axis=1), scored)
 
     def forecast(self) -> Array:
         """Return the next `ahead` steps as rows. They are zero while the skill is."""
@@ -131,7 +131,7 @@ class LongMemory(Stateful):
             self.search.restart()
             self._filled, self._quiet = 0, self.search.longest
         elif missed:
-            self._take(np.hstack([self.forecast(), self._forecast(self._guide)])[:missed])
+            self._take(np.hstack([self.forecast(), self._forecast(self._guide)])[:missed], False)
 
     def learned(self) -> Learned:
         return {
@@ -150,20 +150,26 @@ class LongMemory(Stateful):
         self._weights[1:] = weights * ((lags == self._lags[1:]) | (weights == 0)).all(1)[:, None]
         self._remember()  # the next rounds see too little history to keep the newest filter
 
-    def _take(self, rows: Array) -> None:
+    def _take(self, rows: Array, scored: bool) -> None:
         if self._stride > 1:
             rows = np.concatenate((self._pending[: self._filled], rows))
             whole, self._filled = divmod(len(rows), self._stride)
             self._pending[: self._filled] = rows[whole * self._stride :]
             rows = rows[: whole * self._stride].reshape(whole, *self._pending.shape).mean(axis=1)
         for first in range(0, len(rows), SLACK):
-            self._append(rows[first : first + SLACK])
+            self._append(rows[first : first + SLACK], scored)
 
-    def _append(self, samples: Array) -> None:
-        count, signal, guide = len(samples), *np.hsplit(samples, [self.channels])
+    def _append(self, samples: Array, scored: bool) -> None:
+        count, signal, guide = (
+            len(samples),
+            samples[:, : self.channels],
+            samples[:, self.channels :],
+        )
         self._signal.append(signal)
         self._guide.append(guide)
-        self._quiet = 0 if signal.any() else self._quiet + count
+        self._quiet = 0 if np.vdot(signal, signal) > 1e-100 else self._quiet + count
+        if not scored:
+            return
         missed = self._guide.delayed(self._lags, self._weights, -count, count) - guide.ravel()
         self._errors *= math.exp(-count / (SCORED * self.search.longest))
         self._errors += (missed * missed).sum(axis=1)

@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from scream_ros.arrays import Array
 from scream_ros.compensation.compensator import Compensator
 from scream_ros.compensation.features import History, Taps
 from scream_ros.compensation.learners import Learners
+from scream_ros.compensation.repetition import Repetition
 from scream_ros.compensation.tuning import Tuning
 from scream_ros.learned import Learned
+from scream_ros.models.costs import Cost
 from scream_ros.models.feedback import Feedback
 from scream_ros.models.period import Period
 
@@ -16,9 +20,10 @@ from scream_ros.models.period import Period
 class ScreamCompensator(Compensator):
     """The features, and the learners under Hedge that choose M."""
 
-    state = ("taps", "history", "learners", "at_rest")
+    state = ("taps", "history", "learners", "repetition", "at_rest")
     history: History
     learners: Learners
+    repetition: Repetition | None
 
     def __init__(self, feedback: Feedback, tuning: Tuning) -> None:
         super().__init__(feedback)
@@ -28,44 +33,74 @@ class ScreamCompensator(Compensator):
 
     @property
     def weights(self) -> Array:
-        return self.learners.ensemble.hedge.weights.copy()
-
-    def propose(self, w: Array | None, x: Array, setpoint: Array) -> Array:
-        history, learners = self.history, self.learners
-        history.push(learners.expected(history.phi) if w is None else w)
-        if history.filled == self.steps:  # decay would end in denormal numbers
-            self.at_rest = history.silent()
-        return learners.ensemble.decision.reshape(-1, self.taps.size).dot(history.phi)
-
-    def update(self, period: Period) -> None:
-        self.learners.update(self.history.log, self.history.phi, period.costs)
+        """Of the quick learners, and then of the long memory."""
+        quick, long = self.learners.ensemble.hedge.weights, self.repetition
+        return np.append((1 - long.share) * quick, long.share) if long else quick.copy()
 
     @property
     def steady(self) -> bool:  # type: ignore[override]
-        return self.learners.steady
+        return self.learners.steady or self.repeats
+
+    @property
+    def repeats(self) -> bool:  # type: ignore[override]
+        return self.repetition is not None and self.repetition.share > 0.5
+
+    def propose(self, w: Array | None, x: Array, setpoint: Array) -> Array:
+        history, long = self.history, self.repetition
+        w = self.learners.expected(history.phi) if w is None else w
+        history.push(w)
+        if history.filled == self.steps:
+            self.at_rest = history.silent() and (not long or long.memory.silent)
+        M = self.learners.policy
+        return long.blend(w, M, history.phi) if long else M.dot(history.phi)
+
+    def update(self, period: Period) -> None:
+        if self.history.silent():  # decay would end in denormal numbers
+            self.history.restart()
+            self.learners.restart()
+        else:
+            self.learners.update(self.history.log, self.history.phi, period.costs)
+
+    def advance(self, learning: bool, cost: Cost | None) -> None:
+        if self.repetition:
+            self.repetition.advance(learning, cost, self.learners.cost_scale)
 
     def interrupt(self, missed: int | None) -> bool:
         if missed is None or missed > self.taps.horizon:
             self.history.restart()
             self.learners.restart()
+            if self.repetition:
+                self.repetition.restart()
             return False
         for _ in range(missed):
-            self.history.coast(self.learners.expected(self.history.phi))
+            w = self.learners.expected(self.history.phi)
+            self.history.coast(w)
+            if self.repetition:
+                self.repetition.blend(w, self.learners.policy, self.history.phi)
+                self.repetition.advance(learning=False)
         return True
 
     def assume(self, feedback: Feedback) -> None:
         if feedback.delay != self.learners.feedback.delay:
             self.learners = self.learners.moved_to(feedback)
+            if self.repetition:
+                self.repetition.assume(feedback)
 
     def forget(self) -> None:
-        self.history, self.at_rest = History(self.taps), False
-        self.learners = Learners(self.feedback, self.taps, self.tuning)
+        self._begin(self.feedback)
 
     def learned(self) -> Learned:
-        return self.taps.learned() | self.learners.learned()
+        repeats = self.repetition.memory.learned() if self.repetition else {}
+        return self.taps.learned() | self.learners.learned() | repeats
 
     def adopt(self, learned: Mapping[str, Any]) -> None:
         self.taps.adopt(learned)
-        self.history = History(self.taps)
-        self.learners = Learners(self.learners.feedback, self.taps, self.tuning)
+        self._begin(self.learners.feedback)
         self.learners.adopt(learned)
+        if self.repetition:
+            self.repetition.memory.adopt(learned)
+
+    def _begin(self, feedback: Feedback) -> None:
+        self.history, self.at_rest = History(self.taps), False
+        self.learners = Learners(feedback, self.taps, self.tuning)
+        self.repetition = Repetition(feedback, self.taps) if self.tuning.long_memory else None

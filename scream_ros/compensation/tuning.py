@@ -35,6 +35,7 @@ class Tuning:
     switching: float = 0.1  # λ; raising it favours learners that change little
     radius: float = 3.0  # bound on M, against the size of the disturbance's effect
     abstain: float = 1.0  # the prior weight of M = 0, against 1 for each learner
+    long_memory: bool = True  # whether to learn what repeats
     look_ahead: bool = True  # whether Hedge counts the cost still to come
     estimate_delay: bool = True
     supervised: bool = True
@@ -56,5 +57,11 @@ class Tuning:
 
 DEFAULT = Tuning()
 # The same controller with the paper's learners alone.
-ADER = replace(DEFAULT, forecasters=(), switching=0.0, steps=tuple(2.0**k for k in range(-10, -1)))
+ADER = replace(
+    DEFAULT,
+    long_memory=False,
+    forecasters=(),
+    switching=0.0,
+    steps=tuple(2.0**k for k in range(-10, -1)),
+)
 OGD = replace(ADER, steps=(2.0**-6,), abstain=1e-300, rate=0.0)

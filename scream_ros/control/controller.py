@@ -142,6 +142,7 @@ class Controller(Stateful):
             self.supervisor.watch(
                 self._wanted, None if u is self._u and not self.limits.rate_limited else u
             )
+        self.compensator.advance(not self.frozen, cost)
         cost = self.cost if cost is None else cost
         if self._period.add(self._x, u, self._setpoint, self._v, self._wanted, cost):
             self._update(self._period)
@@ -151,7 +152,7 @@ class Controller(Stateful):
             self._interrupt(None, fade=False)
             return self.supervisor.rest() if self.supervisor else None
         if self.supervisor:
-            self.supervisor.update(period, self.compensator.steady)
+            self.supervisor.update(period, self.compensator.steady, self.compensator.repeats)
         if not self.frozen:
             self.compensator.update(period)
             if self.delay_estimator:

@@ -13,6 +13,7 @@ ROOM = 0.8  # and no input's v is beyond this share of its limit,
 RATE_ROOM = 0.4  # or changes by more than this share of its rate limit
 SLEW = 9  # a change in v, squared, is at most this many times the recent mean
 SLEW_FLOOR = 0.135  # plus this share of the energy bound in each horizon
+ABRUPT = 8  # times that share, for a disturbance that repeats
 SLEW_MEMORY = 3.7  # horizons
 RAMP = 2  # horizons to fade in
 DECAY = 1.5  # the rate, in each horizon, at which a released v dies away
@@ -59,8 +60,11 @@ class SafetyFilter(Stateful):
         self._box = np.column_stack([lowest, highest, RATE_ROOM * change])
         self._ends = self._box.tolist()
 
-    def admit(self, v: Array, x: Array, bound: float, trust: Array) -> Array:
-        """Return what may be played of v in the state x. Each input is first scaled by `trust`."""
+    def admit(self, v: Array, x: Array, bound: float, trust: Array, abrupt: bool = False) -> Array:
+        """Return what may be played of v in the state x. Each input is first scaled by `trust`.
+
+        An `abrupt` v meets a blow that it has foreseen, and has a wider floor to its slew.
+        """
         size, share = self.energy(v), self.fade
         if size > SIZE * bound:
             share *= (SIZE * bound / size) ** 0.5
@@ -69,7 +73,8 @@ class SafetyFilter(Stateful):
         if self._releasing:
             v = v + self._releasing * self._residue
         change = v - self._last
-        size, most = self.energy(change), SLEW * self._slew + SLEW_FLOOR / self.horizon * bound
+        floor = SLEW_FLOOR * (ABRUPT if abrupt else 1) / self.horizon * bound
+        size, most = self.energy(change), SLEW * self._slew + floor
         if size > most and self._releasing < 0.5:
             v, size = self._last + change * (most / size) ** 0.5, most
         self._slew += (size - self._slew) / (SLEW_MEMORY * self.horizon)

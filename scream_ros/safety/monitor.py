@@ -20,6 +20,7 @@ DEMANDED = 0.2  # of its own cost must the learned term save; with a right model
 NEGLIGIBLE = 0.1  # of the measured cost
 SAVING = 0.7  # of the plain cost, by the model and as it was measured without v
 FURTHEST = 30  # horizons that plain feedback's highest cost to go is remembered
+CYCLE = 20  # seconds that both are remembered for a disturbance that repeats
 WARY = 0.6  # of the learned term returns after each trip
 
 
@@ -32,11 +33,12 @@ class Monitor(Stateful):
 
     Attributes:
         bound: The energy bound: plain feedback's cost of a step, as far as it is known.
+        allowed: The bound that the filter applies: that one, or its peak over a cycle.
     """
 
     state = (
-        "bound", "energy", "stiction", "performance", "consistency", "_response", "_recent",
-        "_furthest",
+        "bound", "allowed", "repeats", "energy", "stiction", "performance", "consistency",
+        "_response", "_recent", "_furthest", "_earned",
     )  # fmt: skip
 
     def __init__(
@@ -51,6 +53,9 @@ class Monitor(Stateful):
         self.stiction = Stiction(feedback, steps, horizon)
         self._weights = block_diag(feedback.cost.Q, feedback.cost.R) / steps
         self.bound, self._recent, self._furthest = 0.0, np.zeros(3), 0.0
+        self.allowed, self.repeats = 0.0, False
+        self._earned = np.zeros(2)  # the peaks of the bound and of `_furthest` over a whole cycle
+        self._cycle = 1 - min(steps * feedback.system.dt / CYCLE, self.tick / FURTHEST)
         self.assume(Rollout(feedback, steps))
 
     def assume(self, rollout: Rollout) -> None:
@@ -75,12 +80,13 @@ class Monitor(Stateful):
     def adopt(self, record: float, plain: float) -> None:
         """Start from the record of an earlier run, and plain feedback's cost of a step in it."""
         self.performance.trips = math.log(min(max(record, WARY**MOST_TRIPS), 1.0), WARY)
-        self.bound = self.energy.peak = plain
+        self.allowed = self.bound = self.energy.peak = plain
 
-    def update(self, period: Period, w: Array, steady: bool) -> float | None:
+    def update(self, period: Period, w: Array, steady: bool, repeats: bool) -> float | None:
         """Judge a period with this mean w. Return for how many horizons v must go, if it must.
 
-        `steady` says that the disturbance has long been alike.
+        `steady` says that the disturbance has long been alike, and `repeats` that v anticipates
+        it. Such a v comes while the plain cost is still low, so it is held to the last cycle's.
         """
         rollout, errors, v, costs = self.rollout, period.errors, period.v, period.costs
         n, profit = len(self._to_go), self.performance.in_profit
@@ -99,10 +105,13 @@ class Monitor(Stateful):
             rows[:2, :, :n], recent, idle, saving, profit
         )
         self._furthest = max(self._furthest * (1 - self.tick / FURTHEST), to_go.plain)
-        astray = to_go.measured > self._furthest and "excursion" not in self._without
         self.bound = self.energy.following(self.bound, recent, plain, to_go, steady)
+        self._earned = np.maximum(self._cycle * self._earned, (self.bound, 2 * self._furthest))
+        self.repeats = repeats
+        self.allowed, furthest = self._earned.tolist() if repeats else (self.bound, self._furthest)
+        astray = to_go.measured > furthest and "excursion" not in self._without
         if "energy" in self._without:
-            self.bound = 1e100
+            self.allowed = self.bound = 1e100
         if costs is not None:  # the saving is by the given costs, in units of the design cost
             spent, spared = score(rows[::2], costs, n).tolist()
             if abs(spent) + abs(spared) < np.inf:

@@ -147,7 +147,7 @@ class Supervisor(Stateful):
         self._noted = acting, effort, w
 
     def admit(self, v: Array, error: Array) -> Array:
-        return self.filter.admit(v, error, self.monitor.bound, self.trust)
+        return self.filter.admit(v, error, self.monitor.allowed, self.trust, self.monitor.repeats)
 
     def recover(self, wanted: Array, x: Array, sent: Array, authority: float) -> Array:
         """Return the command to put through the limits: the wanted one, outside a recovery."""
@@ -184,10 +184,10 @@ class Supervisor(Stateful):
             self.headroom.cut(strained, self.filter.fade)
             self.filter.release(HOLD)
 
-    def update(self, period: Period, steady: bool) -> None:
+    def update(self, period: Period, steady: bool, repeats: bool) -> None:
         monitor, tick = self.monitor, self.monitor.tick
         self.recovery.observe(period.steps[-1], tick)
-        hold = monitor.update(period, self._w / self._steps, steady)
+        hold = monitor.update(period, self._w / self._steps, steady, repeats)
         self._w = 0 * self._w
         if hold is not None:
             self.filter.release(hold)

@@ -17,10 +17,12 @@ from scream_ros.simulation.scenario import Force, Scenario
 from scream_ros.simulation.share import find_file
 
 BENCHMARKS = ("tone-cart", "tone-bob", "sweep", "steps", "gust", "quake", "waves", "white")
+CYCLES = ("chord", "harmonics", "square", "sawtooth", "blows", "machines", "drift")
 KINDS: dict[str, Callable[..., signals.Signal]] = {
     "tones": signals.Tones,
     "sweep": signals.Sweep,
     "steps": signals.Steps,
+    "cycle": signals.Cycle,
     "gust": signals.Gust,
     "noise": signals.Noise,
     "kick": signals.Kick,

@@ -92,6 +92,49 @@ class Steps:
 
 
 @dataclass(frozen=True)
+class Cycle:
+    """A machine's cycle of `period` seconds, whose pace rises by `drift` of itself in a minute.
+
+    `shape` is `square`, `sawtooth`, or `blow`, which lasts `width` seconds in mid-cycle. Each step
+    has the mean over its time, so an edge may fall within a step.
+    """
+
+    amplitude: float
+    period: float
+    shape: str
+    width: float = 0.05
+    drift: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_positive(period=self.period, width=self.width)
+        if self.shape not in ("square", "sawtooth", "blow"):
+            raise ScreamError(f"shape: must be square, sawtooth or blow, not {self.shape!r}")
+        if not abs(self.drift) <= 0.5:
+            raise ScreamError(f"drift: must lie from -0.5 to 0.5, not {self.drift}")
+
+    def blocks(self, dt: float, random: np.random.Generator) -> Iterator[Array]:
+        for t in times(dt):
+            edges = np.append(t, t[-1] + dt)
+            cycles = self._paced(edges) / self.period
+            yield self.amplitude * np.diff(self._integral(cycles)) / np.diff(cycles)
+
+    def _paced(self, t: Array) -> Array:
+        """The drift turns round every five minutes, so that the pace stays within bounds."""
+        turns, within = np.divmod(t / 300, 2)
+        area = turns + np.where(within < 1, within**2 / 2, 1 - (2 - within) ** 2 / 2)
+        return np.asarray(t + 300 * area * ((1 + self.drift) ** 5 - 1))
+
+    def _integral(self, cycles: Array) -> Array:
+        whole, phase = np.divmod(cycles, 1)
+        if self.shape == "square":
+            return np.asarray(np.minimum(phase, 1 - phase))
+        if self.shape == "sawtooth":
+            return np.asarray(phase * (phase - 1))
+        width = min(self.width / self.period, 1)
+        return np.asarray(whole * width + np.clip(phase - (1 - width) / 2, 0, width))
+
+
+@dataclass(frozen=True)
 class Noise:
     """White Gaussian noise, drawn afresh each period."""
 

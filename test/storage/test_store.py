@@ -148,7 +148,7 @@ def test_a_snapshot_of_an_earlier_release_keeps_its_policies(version):
     learned = controller.learned()
     assert np.array_equal(learned["policies"][:, 0], stored["learners.ensemble.decisions"])
     assert np.array_equal(learned["moments"], stored["learners.forecasters.moments"])
-    assert np.array_equal(controller.status().weights, stored["learners.ensemble.hedge.weights"])
+    assert controller.status().weights.tolist() == [*stored["learners.ensemble.hedge.weights"], 0]
 
 
 @pytest.mark.parametrize("version", [1, 2])
