@@ -1,7 +1,8 @@
-# A differential base under ros2_control's diff_drive_controller, which holds the speeds that a
-# planner or a joystick sends to cmd_vel. For a base that takes Twist, change command.type to
-# geometry_msgs/msg/Twist and drop `twist.` from the command's fields, and its constants.
-dt: 0.02
+# A differential base under ros2_control's diff_drive_controller. Trim passes on the speeds that a
+# planner or a joystick sends to cmd_vel, with a correction, and finds for itself how quick the
+# motors are. For a base that takes Twist, change command.type to geometry_msgs/msg/Twist and drop
+# `twist.` from the command's fields, and its constants.
+dt: 0.02  # the odometry's period
 state:
   topic: diff_drive_controller/odom
   type: nav_msgs/msg/Odometry
@@ -16,13 +17,13 @@ setpoint:
   topic: cmd_vel
   type: geometry_msgs/msg/Twist
   fields: [linear.x, angular.z]
-model:  # the speeds follow their commands with lags of 0.25 s and 0.2 s
-  continuous: true
-  A: [[-4, 0], [0, -5]]
-  B: [[4, 0], [0, 5]]
-cost:
-  Q: [10, 10]
-  R: [1, 1]
+trim:
+  limit: [0.3, 0.6]  # m/s and rad/s
+  # The odometry's twist is a rolling mean over velocity_rolling_window_size (10) updates of the
+  # controller manager. That is 10 periods at an update_rate of 50 Hz, and 5 at 100 Hz.
+  averaged: 10
+exploration:
+  amplitude: [0.03, 0.06]
 limits:
   u_max: [1, 2]
 safety:

@@ -12,8 +12,8 @@ ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = """
 from scream_ros.simulation.demos import DEMOS
 from scream_ros.simulation.share import find_file
-from scream_ros.simulation.world import World
-print(World(DEMOS["arm"]).robot.path, find_file("cartpole", "sim", ".urdf"), sep="\\n")
+from scream_ros.simulation.world import make_world
+print(make_world(DEMOS["arm"]).robot.path, find_file("cartpole", "sim", ".urdf"), sep="\\n")
 """
 
 

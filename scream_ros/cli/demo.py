@@ -1,4 +1,4 @@
-"""Run a simulated robot and the controller as separate ROS nodes, beside a twin under LQR."""
+"""Run a simulated robot and the controller as separate ROS nodes, beside a twin without it."""
 
 import argparse
 import os

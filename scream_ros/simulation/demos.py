@@ -14,15 +14,17 @@ from scream_ros.config.file import revised, write_robot
 from scream_ros.errors import ScreamError
 from scream_ros.models.lqr import lqr
 from scream_ros.simulation.options import SIMULATOR_OPTIONS, Options
+from scream_ros.simulation.tracking import TrackingWorld
 from scream_ros.simulation.world import World
 
 DEMOS = {
     "pendulum": Options(config="pendulum", plant="pybullet", scenario="tone-bob"),
     "lds": Options(config="lds", plant="linear", scenario="tones"),
     "cartpole": Options(config="cartpole", plant="pybullet", scenario="gust"),
-    "base": Options(config="base", plant="linear", scenario="floor"),
+    "base": Options(config="base", plant="base", scenario="drive"),
     "arm": Options(config="arm", plant="linear", scenario="payload"),
     "motors": Options(config="motors", plant="pybullet", scenario="tone-cart"),
+    "trim": Options(config="trim", plant="iiwa", scenario="figure"),
 }
 REQUIRED = ("simulator", "controller")  # the demo ends with either, but outlives its window
 
@@ -32,13 +34,20 @@ def complete(demo: str, options: Options) -> Options:
     own = {
         n: getattr(options, n) or getattr(DEMOS[demo], n) for n in ("config", "plant", "scenario")
     }
+    if demo == "trim" and not (options.plant or find_spec("pybullet")):
+        own |= {"plant": "servos", "scenario": options.scenario or "moves"}
     can_show = bool(os.environ.get("DISPLAY") and find_spec("pybullet"))
     return replace(options, **own, gui=options.gui and can_show)
 
 
-def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, list[str]]:
+def node_arguments(
+    options: Options, world: World | TrackingWorld, scratch: Path
+) -> dict[str, list[str]]:
     """Return the command line of each process: a node's name, then its arguments."""
     robot = world.robot
+    for name in ("algorithm", "identify"):
+        if robot.trim and getattr(options, name):
+            raise ScreamError(f"{name}: is for a robot with a model, and {robot.path} selects trim")
     namespace = "/" + options.namespace.strip("/")
     if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
         raise ScreamError(f"namespace: {options.namespace!r} is not a ROS name")
@@ -59,7 +68,7 @@ def node_arguments(options: Options, world: World, scratch: Path) -> dict[str, l
     settings = [f"{n}:={json.dumps(v, ensure_ascii=False)}" for n, v in parameters.items() if v]
     # The demo has its domain to itself, and its robot ends with the controller.
     settings += ["listen_for:=0", "watchdog:=false"]
-    label = f"--label={options.algorithm or robot.algorithm}"
+    label = f"--label={'trimmed' if robot.trim else options.algorithm or robot.algorithm}"
     processes = {
         "simulator": ["simulator", "--alone", *options.words(SIMULATOR_OPTIONS), label, *ros],
         "controller": ["controller", *ros, *(w for setting in settings for w in ("-p", setting))],

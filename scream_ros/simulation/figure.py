@@ -1,52 +1,40 @@
 """Draw a simulation beside its LQR twin: a plot, or for the cart-pole an animation."""
 
-import io
-from collections import deque
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
-from scream_ros.errors import ScreamError
-from scream_ros.files import write_atomically
+from scream_ros.simulation.drawing import COLOURS, Drawing, last_frames
 from scream_ros.simulation.options import Options
+from scream_ros.simulation.tracking import TrackingWorld
+from scream_ros.simulation.tracking_figure import TrackingTrace
 from scream_ros.simulation.world import World
 
-COLOURS = ("#1a73bf", "#e07b1a")
-MOST_STEPS = 200_000  # a longer run is drawn from its end
-FILM_SECONDS, FRAMES_PER_SECOND = 12, 20
+FILM_SECONDS = 12
 
 
-class Trace:
-    """Call `add` after every step, and `save` at the end."""
+def make_trace(world: World | TrackingWorld, options: Options, label: str) -> Drawing:
+    if isinstance(world, TrackingWorld):
+        return TrackingTrace(world, options, label)
+    return Trace(world, options, label)
+
+
+class Trace(Drawing):
+    """The disturbance, the dearest state and the costs."""
 
     def __init__(self, world: World, options: Options, label: str) -> None:
-        path, cartpole = Path(options.plot).expanduser(), options.plant != "linear"
-        if path.exists() and not options.force:
-            raise ScreamError(f"{path} exists: name another plot, or replace it with --force")
-        suffixes = (".png", ".svg", ".pdf", ".gif") if cartpole else (".png", ".svg", ".pdf")
-        if path.suffix.lower() not in suffixes:
-            raise ScreamError(f"{path}: a plot's name must end in one of {', '.join(suffixes)}")
-        self._world, self._path, self._labels = world, path, (label, "LQR twin")
-        self._rows: deque[tuple[Any, ...]] = deque(maxlen=MOST_STEPS)
+        super().__init__(options, can_film=world.kind != "linear")
+        self._world, self._labels = world, (label, "LQR twin")
 
     def add(self) -> None:
         world = self._world
         states = np.array([world.rig.plant.x, world.twin.plant.x])
         self._rows.append((world.time, states, world.force.copy(), world.costs.copy()))
 
-    def save(self) -> None:
-        if len(self._rows) > 1:
-            self._t, self._x, self._forces, self._costs = map(np.array, zip(*self._rows))
-            content, kind = io.BytesIO(), self._path.suffix[1:].lower()
-            if kind == "gif":
-                self._film(content)
-            else:
-                self._plot().savefig(content, format=kind, dpi=110)
-            write_atomically(self._path, content.getvalue())
+    def _gather(self) -> None:
+        self._t, self._x, self._forces, self._costs = map(np.array, zip(*self._rows))
 
     def _plot(self) -> Figure:
         robot, figure = self._world.robot, Figure((9, 6), layout="constrained")
@@ -71,10 +59,8 @@ class Trace:
         axes.set(xlabel="time (s)", ylabel="cost so far", xlim=(self._t[0], self._t[-1]))
         axes.legend(loc="upper left")
 
-    def _film(self, content: io.BytesIO) -> None:
+    def _film(self, figure: Figure) -> Iterator[list[Any]]:
         """Animate the run's last seconds at their own speed, above the whole run's costs."""
-        figure = Figure((8, 4.2), dpi=90, layout="constrained")
-        canvas = FigureCanvasAgg(figure)
         axes = figure.subplot_mosaic("ab;cc", height_ratios=(3, 2))
         self._draw_costs(axes["c"])
         cursor = axes["c"].axvline(self._t[0], color="0.4", animated=True)
@@ -88,14 +74,9 @@ class Trace:
             styles = ({"lw": 14, "solid_capstyle": "butt"}, {"lw": 2.5}, {"marker": "o", "ms": 14})
             lines = [view.plot([], [], colour, animated=True, **style)[0] for style in styles]
             parts.append([*lines, view.arrow(0, 0, 0, 0, width=0.008, color="0.25", animated=True)])
-        canvas.draw()
-        background = canvas.copy_from_bbox(figure.bbox)
-        frames: list[Image.Image] = []
         pushes = 0.4 * length * self._forces / max(abs(self._forces).max(), 1e-12)
         pushed = int(np.argmax(self._forces.std(axis=0)))  # 0 is the cart, 1 the bob
-        start = max(self._t[0], self._t[-1] - FILM_SECONDS)
-        for step in np.searchsorted(self._t, np.arange(start, self._t[-1], 1 / FRAMES_PER_SECOND)):
-            canvas.restore_region(background)
+        for step in last_frames(self._t, FILM_SECONDS):
             cursor.set_xdata([self._t[step]])
             for (cart, pole, bob, arrow), (x, angle, *_) in zip(parts, self._x[step]):
                 xs, heights = [x, x + length * np.sin(angle)], [0, length * np.cos(angle)]
@@ -103,17 +84,4 @@ class Trace:
                 pole.set_data(xs, heights)
                 bob.set_data(xs[1:], heights[1:])
                 arrow.set_data(x=xs[pushed], y=heights[pushed], dx=pushes[step, pushed], dy=0)
-            for artist in (cursor, *parts[0], *parts[1]):
-                figure.draw_artist(artist)
-            frame = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-            frames.append(
-                frame.quantize(64, palette=frames[0] if frames else None, dither=Image.Dither.NONE)
-            )
-        frames[0].save(
-            content,
-            "gif",
-            save_all=True,
-            append_images=frames[1:],
-            loop=0,
-            duration=1000 // FRAMES_PER_SECOND,
-        )
+            yield [cursor, *parts[0], *parts[1]]

@@ -10,10 +10,12 @@ from scream_ros.config.document import blamed_on, read_document
 from scream_ros.config.values import flag, text, to_float
 from scream_ros.errors import ScreamError
 from scream_ros.simulation import signals
+from scream_ros.simulation.planner import Plan
 from scream_ros.simulation.plants import CartPole
 from scream_ros.simulation.record import Record
 from scream_ros.simulation.rig import Hardware
 from scream_ros.simulation.scenario import Force, Scenario
+from scream_ros.simulation.servos import Drive
 from scream_ros.simulation.share import find_file
 
 BENCHMARKS = ("tone-cart", "tone-bob", "sweep", "steps", "gust", "quake", "waves", "white")
@@ -28,6 +30,7 @@ KINDS: dict[str, Callable[..., signals.Signal]] = {
     "kick": signals.Kick,
     "record": Record,
 }
+SECTIONS = {"hardware": Hardware, "cartpole": CartPole, "reference": Plan, "base": Drive}
 
 Built = TypeVar("Built")
 
@@ -43,9 +46,9 @@ def load_scenario(name: str | Path, csv: str | Path | None = None) -> Scenario:
         forces = [_force(f"forces[{i}].", e, path.parent, csv) for i, e in enumerate(entries)]
         if csv and not any(isinstance(force.signal, Record) for force in forces):
             raise ScreamError(f"has no force of kind record to read {csv}")
-        hardware = _build("hardware.", Hardware, settings.pop("hardware", None) or {})
-        cartpole = _build("cartpole.", CartPole, settings.pop("cartpole", None) or {})
-        return _build("", Scenario, settings, forces=forces, hardware=hardware, cartpole=cartpole)
+        given = {name: settings.pop(name, None) for name in SECTIONS}
+        parts = {n: _build(f"{n}.", SECTIONS[n], entry) for n, entry in given.items() if entry}
+        return _build("", Scenario, settings, forces=forces, **parts)
 
 
 def _force(key: str, entry: object, folder: Path, csv: str | Path | None) -> Force:

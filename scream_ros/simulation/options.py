@@ -20,13 +20,20 @@ class Options:
     """Empty text leaves the choice to the demo."""
 
     config: str = _option("", "FILE", "a robot file, or the name of a shipped one")
-    plant: str = _option("", "KIND", "linear (the robot file's model), cartpole or pybullet")
+    plant: str = _option(
+        "",
+        "KIND",
+        "linear (the robot file's model), cartpole or pybullet; for trim: servos, iiwa, base, "
+        "belt or quadrotor",
+    )
     scenario: str = _option("", "FILE", "a scenario file, or the name of a shipped one")
     csv: str = _option("", "FILE", "the record for a scenario that plays one, such as quake")
     seed: str = _option("", "N", "the seed of all noise, in place of the scenario's")
     duration: float = _option(120.0, "S", "simulated seconds; 0 runs until Ctrl-C")
     lockstep: bool = _option(False, "", "publish /clock, and step as fast as commands come")
-    plot: str = _option("", "FILE", "draw the run: .png, .svg, .pdf, or .gif for a cart-pole")
+    plot: str = _option(
+        "", "FILE", "draw the run: .png, .svg, .pdf, or .gif for a cart-pole or iiwa"
+    )
     force: bool = _option(False, "", "replace the plot if it exists")
     algorithm: str = _option("", "NAME", f"one of {', '.join(ALGORITHMS)}")
     identify: bool = _option(False, "", "withhold the model: explore, estimate it, then control")

@@ -8,8 +8,10 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
+from scream_ros.simulation.planner import Plan
 from scream_ros.simulation.plants import CartPole, LinearPlant
 from scream_ros.simulation.rig import Hardware
+from scream_ros.simulation.servos import Drive
 from scream_ros.simulation.signals import BLOCK, Signal
 
 
@@ -46,6 +48,8 @@ class Scenario:
     cartpole: CartPole = field(default_factory=CartPole)  # the real one, whatever the model says
     seed: int = 0
     initial: Sequence[float] | None = None  # the state at time zero, from the operating point
+    reference: Plan | None = None  # for a plant that follows one; without it, it comes by topic
+    base: Drive = field(default_factory=Drive)
 
     def sample(self, plant: LinearPlant, steps: int, seed: int | None = None) -> Array:
         """Return the forces as (steps, channels); the disturbance is w = forces @ plant.E.T."""

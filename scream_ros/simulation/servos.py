@@ -2,11 +2,15 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array
+from scream_ros.errors import ScreamError
+from scream_ros.simulation.signals import require_positive
 
 GRAVITY = 9.81
 
@@ -103,6 +107,21 @@ class Quadrotor(Follower):
         self.true = self.true + h * self._speed
 
 
+@dataclass(frozen=True)
+class Drive:
+    """How a differential base's speed and turn rate follow their commands: one number, or two."""
+
+    lag: float | Sequence[float] = (0.25, 0.2)  # seconds
+    acceleration: float | Sequence[float] = (1.0, 3.0)  # its limit, in m/s² and rad/s²
+    gain: float | Sequence[float] = 0.8  # the share of a steady command that is reached
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if np.size(value) > 2:
+                raise ScreamError(f"{name}: needs one number or two, not {np.size(value)}")
+            require_positive(**{name: np.min(value)})
+
+
 class Base(Follower):
     """A differential base's speed and turn rate. It lags, accelerates within a limit and slips.
 
@@ -111,17 +130,18 @@ class Base(Follower):
 
     averaged = 10
 
-    def __init__(self, start: ArrayLike, seed: int = 0) -> None:
+    def __init__(self, start: ArrayLike, seed: int = 0, drive: Drive | None = None) -> None:
         super().__init__(start, dt=0.02, delay=1, resolution=1e-4)
-        self._random = np.random.default_rng(seed)
+        self._random, self._drive = np.random.default_rng(seed), drive or Drive()
         self._updates = deque([self.true] * self.averaged, self.averaged)
 
     def measure(self) -> Array:
         return np.asarray(np.mean(self._updates, axis=0))
 
     def _move(self, command: Array, h: float) -> None:
-        acceleration = (0.8 * command - self.true) / [0.25, 0.2]
-        self.true = self.true + h * np.clip(acceleration, [-1, -3], [1, 3])
+        drive, most = self._drive, np.asarray(self._drive.acceleration)
+        acceleration = (command * drive.gain - self.true) / np.maximum(drive.lag, h)
+        self.true = self.true + h * np.clip(acceleration, -most, most)
         self._updates.append(self.true + self._random.normal(0, 0.005, 2))
 
 

@@ -16,14 +16,28 @@ from scream_ros.simulation.plants import LinearPlant
 from scream_ros.simulation.rig import Rig
 from scream_ros.simulation.scenario import Scenario
 from scream_ros.simulation.share import find_file
+from scream_ros.simulation.tracking import FOLLOWERS, TrackingWorld
 
 PLANTS = ("linear", "cartpole", "pybullet")
 
 
+def make_world(options: Options) -> "World | TrackingWorld":
+    """Build the simulation that the options ask for. A robot file alone implies a plant."""
+    path, kind = find_file(options.config, "config"), options.plant
+    robot = load_robot(path, need_model=False)
+    kind = kind or ("linear" if not robot.trim else "base" if robot.trim.speeds else "servos")
+    choices, what = (FOLLOWERS, "trim") if robot.trim else (PLANTS, "a robot file without trim")
+    if kind not in choices:
+        raise ScreamError(f"plant: {kind!r} is not one of {', '.join(choices)}, which suit {what}")
+    if kind == "linear":
+        robot = load_robot(path)
+    scenario = load_scenario(options.scenario, options.csv) if options.scenario else Scenario()
+    seed = int(options.seed or scenario.seed)
+    return (TrackingWorld if robot.trim else World)(robot, scenario, kind, seed)
+
+
 def make_plant(kind: str, robot: Robot, scenario: Scenario) -> LinearPlant:
     """Build one of PLANTS, in the scenario's initial state."""
-    if kind not in PLANTS:
-        raise ScreamError(f"plant: {kind!r} is not one of {', '.join(PLANTS)}")
     if kind == "linear":
         plant = LinearPlant(robot.system)
     elif (robot.states, robot.inputs) != (4, 1):
@@ -50,16 +64,15 @@ class World:
     The twin knows the robot file's model, or the plant's own if the file has none.
     """
 
-    def __init__(self, options: Options) -> None:
-        robot = load_robot(find_file(options.config, "config"), options.plant == "linear")
-        scenario = load_scenario(options.scenario, options.csv) if options.scenario else Scenario()
-        seed, plant = int(options.seed or scenario.seed), options.plant
+    def __init__(self, robot: Robot, scenario: Scenario, kind: str, seed: int) -> None:
+        if scenario.reference:
+            raise ScreamError(f"scenario: a reference is for the plants {', '.join(FOLLOWERS)}")
         self.rig, self.twin = (
-            Rig(make_plant(plant, robot, scenario), scenario.hardware, seed) for _ in range(2)
+            Rig(make_plant(kind, robot, scenario), scenario.hardware, seed) for _ in range(2)
         )
         if robot.model is None:
             robot = replace(robot, model=self.rig.plant.system)
-        self.robot, self.scenario, self.seed = robot, scenario, seed
+        self.robot, self.scenario, self.kind, self.seed = robot, scenario, kind, seed
         self._lqr, self._observer = robot.make_controller("lqr"), robot.make_observer()
         self._forces = scenario.stream(self.rig.plant, seed)
         self._unmeasured = [
@@ -84,6 +97,16 @@ class World:
     @property
     def diverged(self) -> bool:
         return not (abs(self.rig.plant.x) < 1e9).all()
+
+    @property
+    def age(self) -> float:
+        """Seconds since the reading was taken."""
+        return self.rig.age
+
+    def truth(self) -> Array:
+        """Return the time, the two costs, the two true states and the forces."""
+        states = self.rig.plant.x, self.twin.plant.x
+        return np.concatenate(([self.time], self.costs, *states, self.force))
 
     def aim(self, state: Array) -> None:
         """Set the state that the twin holds and both are judged by; NaN leaves an entry be."""

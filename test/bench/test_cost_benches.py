@@ -32,7 +32,7 @@ def test_nothing_beats_the_clairvoyant_and_missing_records_are_named(tmp_path, c
 
 
 def test_a_users_robot(tmp_path):
-    assert bench("disturbances", tmp_path, "--config", str(find_file("base", "config"))) == 0
+    assert bench("disturbances", tmp_path, "--config", str(find_file("lds", "config"))) == 0
     assert results(tmp_path)["tone-input", "Scream.Control"] < 1
 
 

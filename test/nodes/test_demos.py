@@ -41,9 +41,19 @@ def test_two_robots_run_side_by_side_and_lqr_ties_with_its_twin(ros):
     assert summary(ros, right) < 0.9
 
 
-@pytest.mark.parametrize("name", ["base", "arm"])
-def test_a_shipped_robot_beats_lqr(ros, name):
-    assert summary(ros, demo(ros, name, "--lockstep", "--duration=10")) < 0.85
+def test_the_shipped_arm_beats_lqr(ros):
+    assert summary(ros, demo(ros, "arm", "--lockstep", "--duration=10")) < 0.85
+
+
+@pytest.mark.parametrize(
+    ("name", "share"), [pytest.param("trim", 0.1, marks=NEEDS_PYBULLET), ("base", 1 / 3)]
+)
+def test_trim_leaves_a_small_share_of_its_twins_error(ros, name, share):
+    child = demo(ros, name, "--lockstep", "--duration=40")
+    summary(ros, child)
+    ratios = re.findall(r"ratio ([\d.]+)", re.search(r"\] +40 s: .*", child.output)[0])
+    assert len(ratios) == 2
+    assert max(map(float, ratios)) < share
 
 
 def test_three_unequal_motors_wear_evenly(ros):

@@ -29,6 +29,13 @@ def test_a_launch_file_runs_for_its_duration(ros, launch, name):
     assert child.output.count("process has finished cleanly") == 2
 
 
+def test_the_arm_is_launched_beside_its_untrimmed_twin(ros, launch):
+    child = launch("arm.launch.py", "gui:=false", "duration:=2", "lockstep:=true")
+    assert ros.finish(child) == 0
+    assert re.search(r"Summary of 2.0 s: .* untrimmed", child.output)
+    assert child.output.count("process has finished cleanly") == 2
+
+
 def test_ctrl_c_ends_a_launch_cleanly(ros, launch):
     child = launch("lds.launch.py", "gui:=false", "duration:=0")
     ros.logged(child, "in the last 5 s")

@@ -70,8 +70,15 @@ def test_a_servo_stays_where_it_is(changes, setpoint, velocity):
 
 
 def test_a_base_that_has_had_no_setpoint_slows_down_from_its_speed():
-    base = load_robot(find_file("base", "config"), overrides={"limits.du_max": 1})
-    played = Played(base)
+    modelled = {
+        "trim": None,
+        "exploration": None,
+        "model": {"continuous": True, "A": -4 * np.eye(2), "B": 4 * np.eye(2)},
+        "cost": {"Q": 10, "R": 1},
+        "limits.du_max": 1,
+    }
+    base = load_robot(find_file("base", "config")).document
+    played = Played(robot_from_mapping(revised(base, modelled)))
     assert played.step(0.5, 0, *NO_SETPOINT) == pytest.approx([0.48, 0])
     assert played.runtime.design.estimator.last.setpoint.tolist() == [0, 0]
 

@@ -9,7 +9,7 @@ from scream_ros.simulation.options import Options
 from scream_ros.simulation.plants import CartPole
 from scream_ros.simulation.score import Score
 from scream_ros.simulation.share import share_folder
-from scream_ros.simulation.world import World
+from scream_ros.simulation.world import make_world
 
 
 def pendulum(**changes):
@@ -28,8 +28,7 @@ def test_every_shipped_robot_file_has_a_demo_and_can_be_armed():
     paths = list((share_folder() / "config").glob("*.yaml"))
     assert {path.stem for path in paths} == set(DEMOS)
     for path in paths:
-        safety = load_robot(path).safety
-        assert safety.explicit and safety.has_envelope
+        assert load_robot(path).unfit_to_arm() is None
 
 
 @pytest.mark.parametrize("name", ["pendulum", "cartpole", "motors"])
@@ -41,16 +40,16 @@ def test_the_cartpoles_robot_files_hold_its_equations(name):
     assert_allclose(np.hstack([system.A, system.B]), np.hstack([exact.A, exact.B]), atol=1e-12)
 
 
-@pytest.mark.parametrize("options", [pendulum(), DEMOS["base"], DEMOS["arm"]])
+@pytest.mark.parametrize("options", [pendulum(), DEMOS["lds"], DEMOS["arm"]])
 def test_lqr_costs_what_its_twin_costs(options):
-    world = World(options)
+    world = make_world(options)
     drive(world, "lqr", 300)
     assert world.costs[0] == pytest.approx(world.costs[1], rel=1e-9)
     assert world.costs[0] > 0
 
 
 def test_the_twin_balances_on_positions_alone():
-    world = World(pendulum(scenario="rough"))
+    world = make_world(pendulum(scenario="rough"))
     assert np.isnan(world.reading[2:]).all()
     for _ in range(600):
         world.advance(np.zeros(1))
@@ -59,7 +58,7 @@ def test_the_twin_balances_on_positions_alone():
 
 
 def test_each_motor_is_limited_and_worn_on_its_own():
-    world = World(pendulum(config="motors"))
+    world = make_world(pendulum(config="motors"))
     world.advance(np.array([1.0, -2.0, 100.0]))
     assert_allclose(world.rig.effort, [1 - 2 + 6])
     wear = Score(world).summary()[-1]
@@ -73,7 +72,7 @@ def test_a_plot_is_drawn_and_never_overwritten_unasked(tmp_path, name, start):
     from scream_ros.simulation.figure import Trace
 
     options = pendulum(plot=str(tmp_path / name))
-    world = World(options)
+    world = make_world(options)
     trace = Trace(world, options, "ours")
     drive(world, "lqr", 30, trace.add)
     trace.save()
@@ -84,7 +83,7 @@ def test_a_plot_is_drawn_and_never_overwritten_unasked(tmp_path, name, start):
 
 def test_identifying_withholds_the_model_and_the_best_gain(tmp_path):
     options = pendulum(identify=True, gui=False)
-    world = World(options)
+    world = make_world(options)
     assert "identify:=true" in node_arguments(options, world, tmp_path)["controller"]
     given = load_robot(tmp_path / "pendulum.yaml", need_model=False)
     assert given.model is None

@@ -10,7 +10,7 @@ from scream_ros.config.description import Robot
 from scream_ros.simulation.demos import complete, node_arguments
 from scream_ros.simulation.domain import private_environment, require_confinable
 from scream_ros.simulation.options import Options
-from scream_ros.simulation.world import World
+from scream_ros.simulation.world import make_world
 
 NO_PYBULLET = "PyBullet is not installed, so the built-in linear cart-pole runs, without a window."
 
@@ -26,7 +26,7 @@ def prepare(demo: str, options: Options, scratch: Path) -> tuple[str, dict[str, 
     import rclpy  # only now, since it loads the middleware that the environment names
 
     require_confinable(rclpy.get_rmw_implementation_identifier())  # the only one installed, perhaps
-    with closing(World(options)) as world:
+    with closing(make_world(options)) as world:
         processes = node_arguments(options, world, scratch)
     if shared:  # the controller arms itself, so this must be known before it starts
         _refuse_company(world.robot, options.namespace.strip("/"))

@@ -15,6 +15,7 @@ from scream_ros.nodes.process import steady_timer
 from scream_ros.nodes.simulated.topics import Topics, look_for_other_robots, refuse_other_robots
 from scream_ros.simulation.options import Options
 from scream_ros.simulation.score import Score
+from scream_ros.simulation.tracking import TrackingWorld
 from scream_ros.simulation.world import World
 
 TRUTH_TOPIC = "simulator/truth"
@@ -29,18 +30,20 @@ class SimulatorNode(Node):
     as by a hand, until the first command.
     """
 
-    def __init__(self, world: World, options: Options, label: str, alone: bool) -> None:
+    def __init__(
+        self, world: World | TrackingWorld, options: Options, label: str, alone: bool
+    ) -> None:
         super().__init__("simulator")
         self._world, self._score, self._trace = world, Score(world), None
         if options.plot:
-            from scream_ros.simulation.figure import Trace
+            from scream_ros.simulation.figure import make_trace
 
-            self._trace = Trace(world, options, label)
+            self._trace = make_trace(world, options, label)
         self._lockstep, self._dt = options.lockstep, world.robot.dt
         self._steps = round(options.duration / self._dt) if options.duration else math.inf
         self._random = np.random.default_rng(world.seed)
         self._ticks = self._unanswered = self._checks = 0
-        self._waiting = self._overdue = False
+        self._waiting = self._overdue = self._answered = False
         if not alone:
             look_for_other_robots(self, world.robot)
         self._topics = Topics(self, world, self._on_command)
@@ -75,7 +78,11 @@ class SimulatorNode(Node):
 
     def _on_command(self) -> None:
         waited, self._waiting = self._waiting, False
-        while self._lockstep and waited and not self._waiting:  # a lost state gets no answer
+        if self._lockstep and waited and self._world.steps:
+            self._step_until_waiting()
+
+    def _step_until_waiting(self) -> None:
+        while not self._waiting:  # a lost state gets no answer
             self._step()
 
     def _on_period(self) -> None:
@@ -94,10 +101,23 @@ class SimulatorNode(Node):
 
     def _check(self) -> None:
         refuse_other_robots(self, self._world.robot, own=1)
+        if topic := self._topics.give_way():
+            self.get_logger().info(f"another node publishes {topic}, so our own planner stops")
         if self._lockstep and not self._world.steps:
-            # Run the clock first, and repeat the first state seldom: two answers would break step.
+            self._get_in_step()
+
+    def _get_in_step(self) -> None:
+        """Run the clock first, and repeat the first state seldom: two answers would break step.
+
+        Trim answers both its first reference and its first state, so those get time to arrive.
+        """
+        if self._topics.command is None:
             self._checks += self.count_publishers(self._topics.commands) > 0
             self._publish(state=self._checks % 10 == 4)
+        elif self._answered:
+            self._step_until_waiting()
+        else:
+            self._answered = True
 
     def _step(self) -> None:
         world, command = self._world, self._topics.command
@@ -125,6 +145,4 @@ class SimulatorNode(Node):
             self._ticks % math.ceil(TRUTH_PERIOD / self._dt) == 0
             and self._truth.get_subscription_count()
         ):
-            states = np.concatenate((world.rig.plant.x, world.twin.plant.x))
-            values = np.concatenate(([world.time], world.costs, states, world.force))
-            self._truth.publish(Float64MultiArray(data=values.tolist()))
+            self._truth.publish(Float64MultiArray(data=world.truth().tolist()))

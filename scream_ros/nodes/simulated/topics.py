@@ -3,7 +3,10 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +18,13 @@ from scipy.spatial.transform import Rotation
 from scream_ros.arrays import Array
 from scream_ros.config.channels import ANGLES, Channel, Frame
 from scream_ros.config.description import Robot
+from scream_ros.config.trajectory import TRAJECTORY, streamed
 from scream_ros.errors import ScreamError
 from scream_ros.runtime.attitude import along_heading, to_world
 from scream_ros.runtime.fields import Reader, getter, heading
+from scream_ros.runtime.reference_reader import ReferenceReader
 from scream_ros.runtime.writer import Writer, check_readable, message_class
+from scream_ros.simulation.tracking import TrackingWorld
 from scream_ros.simulation.world import World
 
 DISCOVERY_SECONDS = 5.0  # Fast DDS often takes 2 s to show a publisher, and announces every 3 s
@@ -53,7 +59,7 @@ class Sensor:
             owner, _, name = path.rpartition(".")
             if owner and name in ANGLES and hasattr(getter(owner)(kind()), "w"):
                 self._angles[owner][name] = self._slots.pop(path)
-        self._writer = Writer(Channel(channel.topic, channel.type, tuple(self._slots)))
+        self._writer = Writer(replace(channel, fields=tuple(self._slots)))
         self.stamped = self._writer.stamped
         self.publisher = node.create_publisher(kind, channel.topic, 10)
 
@@ -85,7 +91,7 @@ def _as_odometry(message: Any, frame: Frame) -> Any:
     return message
 
 
-def _slots(world: World) -> dict[tuple[str, str], dict[str, int]]:
+def _slots(world: World | TrackingWorld) -> dict[tuple[str, str], dict[str, int]]:
     """By topic and type: where each field's value stands among states, efforts and wear rates."""
     robot, hardware = world.robot, world.scenario.hardware
     channels = (*robot.sources, robot.effort, robot.sharing.channel if robot.sharing else None)
@@ -98,11 +104,28 @@ def _slots(world: World) -> dict[tuple[str, str], dict[str, int]]:
     return topics
 
 
-class Topics:
-    """Every topic of the robot file, from the robot's side. The last command stays in force."""
+def _planner(node: Node, robot: Robot) -> Sensor:
+    """Streams a reference: in a JointTrajectory, as one point that is due at the next state."""
+    assert robot.setpoint and robot.trim
+    channel = robot.setpoint
+    if channel.type == TRAJECTORY:
+        named = replace(channel, constants={"joint_names": list(robot.trim.joints)})
+        channel = streamed(named, robot.dt)
+    return Sensor(node, channel, {str(path): slot for slot, path in enumerate(channel.fields)})
 
-    def __init__(self, node: Node, world: World, on_command: Callable[[], None]) -> None:
-        self._world, robot = world, world.robot
+
+class Topics:
+    """Every topic of the robot file, from the robot's side. The last command stays in force.
+
+    A scenario's reference goes out on the setpoint topic, before the state that it is meant for.
+    """
+
+    def __init__(
+        self, node: Node, world: World | TrackingWorld, on_command: Callable[[], None]
+    ) -> None:
+        self._node, self._world, robot = node, world, world.robot
+        self._planner: Sensor | None = None
+        self._clock = 0.0  # of the last reading
         self.command: Array | None = None
         self.commands: str = node.resolve_topic_name(robot.command.topic)
         self._on_command = on_command
@@ -110,10 +133,14 @@ class Topics:
         self._reader = Reader(robot.command)
         kind = message_class(robot.command.type)
         node.create_subscription(kind, robot.command.topic, self._obey, 1)
-        if robot.setpoint:
-            self._setpoints = Reader(robot.setpoint)
-            kind = message_class(robot.setpoint.type)
-            node.create_subscription(kind, robot.setpoint.topic, self._aim, qos_profile_sensor_data)
+        if setpoint := robot.setpoint:
+            kind = message_class(setpoint.type)
+            if isinstance(world, World):
+                aim = partial(self._aim, world, Reader(setpoint))
+            else:
+                aim = partial(self._follow, world, ReferenceReader(robot))
+            node.create_subscription(kind, setpoint.topic, aim, qos_profile_sensor_data)
+            self._planner = _planner(node, robot) if world.scenario.reference else None
         self._rates = robot.sharing.rates.tolist() if robot.sharing else []
         # The first source completes a sample, so it goes out last.
         channels = {(each.topic, each.type): each for _, each in reversed(robot.channels)}
@@ -124,12 +151,24 @@ class Topics:
 
     def publish(self, nanoseconds: int) -> None:
         """Publish the present reading, stamped with the time at which it was taken."""
-        world = self._world
+        world, self._clock = self._world, nanoseconds / 1e9
         efforts = world.efforts.tolist() if world.robot.effort else []
         values = [*world.reading.tolist(), *efforts, *self._rates]
-        stamp = Time(nanoseconds=nanoseconds - round(1e9 * world.rig.age)).to_msg()
+        stamp = Time(nanoseconds=nanoseconds - round(1e9 * world.age)).to_msg()
+        if self._planner and isinstance(world, TrackingWorld):
+            self._planner.publish(world.reference.tolist(), stamp)
         for sensor in self._sensors:
             sensor.publish(values, stamp)
+
+    def give_way(self) -> str | None:
+        """Leave the setpoint topic to another node that publishes it, and return its name once."""
+        if not (self._planner and isinstance(self._world, TrackingWorld)):
+            return None
+        topic: str = self._planner.publisher.topic_name
+        if self._node.count_publishers(topic) < 2:
+            return None
+        self._planner = self._world.plan = None
+        return topic
 
     def _obey(self, message: Any) -> None:
         command = self._reader.vector(message)
@@ -137,5 +176,14 @@ class Topics:
             self.command = command
             self._on_command()
 
-    def _aim(self, message: Any) -> None:
-        self._world.aim(self._setpoints.vector(message))
+    def _aim(self, world: World, reader: Reader, message: Any) -> None:
+        world.aim(reader.vector(message))
+
+    def _follow(self, world: TrackingWorld, reader: ReferenceReader, message: Any) -> None:
+        if self._planner:  # it is our own
+            return
+        with suppress(ScreamError):  # the controller ignores it too, and says why
+            if hasattr(message, "points"):
+                world.aim(reader.trajectory(message, world.time, self._clock))
+            else:
+                world.aim(reader.values(message, world.time, world.time))
