@@ -4,6 +4,7 @@ import os
 import random
 import socket
 from contextlib import suppress
+from importlib.metadata import distributions
 from pathlib import Path
 
 from scream_ros.errors import ScreamError
@@ -37,8 +38,8 @@ def private_environment() -> dict[str, str]:
         "ROS_DOMAIN_ID": os.environ.get("ROS_DOMAIN_ID") or str(_unused_domain()),
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "CYCLONEDDS_URI": CYCLONE_ON_LOOPBACK,
-        "FASTRTPS_DEFAULT_PROFILES_FILE": FAST_DDS_PROFILE,  # Fast DDS 2
-        "FASTDDS_DEFAULT_PROFILES_FILE": FAST_DDS_PROFILE,  # Fast DDS 3
+        "FASTRTPS_DEFAULT_PROFILES_FILE": "" if _has_fast_dds_3() else FAST_DDS_PROFILE,
+        "FASTDDS_DEFAULT_PROFILES_FILE": FAST_DDS_PROFILE,
         "SKIP_DEFAULT_XML_FILE": "1",  # a profile in the current folder
         **{name: "" for name in CLEARED if name in os.environ},
     }
@@ -56,6 +57,11 @@ def require_confinable(middleware: str) -> None:
             f"under {middleware} a simulation's commands could reach a robot on another machine: "
             f"start it with RMW_IMPLEMENTATION={MIDDLEWARES[0]}"
         )
+
+
+def _has_fast_dds_3() -> bool:
+    """It came with Kilted's rclpy 9, and warns about the older name of its variable."""
+    return any(int(found.version.split(".")[0]) >= 9 for found in distributions(name="rclpy"))
 
 
 def _unused_domain() -> int:
