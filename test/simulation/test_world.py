@@ -24,9 +24,9 @@ def drive(world, algorithm, steps, after_step=bool):
         after_step()
 
 
-def test_every_shipped_robot_file_has_a_demo_and_can_be_armed():
+def test_every_demo_has_a_robot_file_and_every_shipped_one_can_be_armed():
     paths = list((share_folder() / "config").glob("*.yaml"))
-    assert {path.stem for path in paths} == set(DEMOS)
+    assert {path.stem for path in paths} >= set(DEMOS)
     for path in paths:
         assert load_robot(path).unfit_to_arm() is None
 

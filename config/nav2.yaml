@@ -1,0 +1,21 @@
+# Trim for Nav2 from Kilted on, over diff_drive_controller. It sits between the velocity smoother
+# and the collision monitor, whose cmd_vel_in_topic becomes cmd_vel_trimmed. See docs/recipes.md.
+dt: 0.02
+state:
+  topic: diff_drive_controller/odom
+  type: nav_msgs/msg/Odometry
+  fields: [twist.twist.linear.x, twist.twist.angular.z]
+  names: [speed, turn_rate]
+setpoint:
+  topic: cmd_vel_smoothed
+  type: geometry_msgs/msg/TwistStamped
+command:
+  topic: cmd_vel_trimmed
+  type: geometry_msgs/msg/TwistStamped
+trim:
+  limit: [0.2, 0.6]  # m/s and rad/s
+  averaged: 10       # velocity_rolling_window_size / (update_rate × dt)
+exploration:
+  amplitude: [0.03, 0.08]
+limits:
+  u_max: [0.7, 2.5]  # the base's own, which must be above the smoother's max_velocity
