@@ -5,9 +5,11 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
 from scream_ros.config.channels import JOINT_STATE, Channel
 from scream_ros.config.document import blamed_on
@@ -29,7 +31,7 @@ class Input:
         self.sections: list[str] = []
         self.handlers: list[Handler] = []
         self.heard = False
-        self.decoder: JointStates | None = None
+        self.decode: Callable[[bytes], Any] | None = None  # if messages are taken as bytes
         self.durabilities: set[DurabilityPolicy] = set()  # of its reliable subscriptions
         self._sent: deque[int] = deque(maxlen=2 * DEPTH)
 
@@ -48,8 +50,8 @@ class Input:
             now, time.time(), 1e-9 * sent, 1e-9 * info["received_timestamp"]
         )
         self.heard = True
-        if self.decoder:
-            message = self.decoder.read(message)
+        if self.decode:
+            message = self.decode(message)
         for handler in self.handlers:
             handler(message, now, arrived)
 
@@ -74,8 +76,11 @@ class Inputs:
         for topic in self.topics.values():
             if first:
                 topic.handlers.insert(0, _shown(first, topic.channel))
-            elif topic.channel.type == JOINT_STATE:
-                topic.decoder = JointStates()
+            if topic.channel.type == JOINT_STATE and not first:
+                topic.decode = JointStates().read
+            elif topic.rare:  # its second copy is not worth decoding
+                kind = message_class(topic.channel.type)
+                topic.decode = partial(deserialize_message, message_type=kind)
             self._subscribe(topic, ANY_PUBLISHER)
 
     def strengthen(self) -> None:
@@ -92,7 +97,7 @@ class Inputs:
         group = Direct(Turn.STATE if "state" in topic.sections else Turn.BEFORE)
         kind, name = message_class(topic.channel.type), topic.channel.topic
         self._node.create_subscription(
-            kind, name, topic.take, qos, callback_group=group, raw=bool(topic.decoder)
+            kind, name, topic.take, qos, callback_group=group, raw=bool(topic.decode)
         )
 
 

@@ -26,15 +26,16 @@ class Narrator:
             log.info("armed: the other controller has stopped")
         elif before is Mode.STANDBY and mode is Mode.SHADOW:
             log.warning("no longer standing by to take over")
+        starting = before is Mode.WAITING and mode is Mode.PASSING  # a state is usually on its way
         if runtime.gave_way:
             log.error(f"{runtime.others.name} is commanding the robot: going to shadow mode")
         elif runtime.idle:
             log.info(f"sending the safe command: {runtime.reason}")
         elif mode is Mode.STOPPED:
             log.warning(f"sending the safe command: {runtime.reason}")
-        elif mode is Mode.PASSING and runtime.engaged:
+        elif mode is Mode.PASSING and runtime.engaged and not starting:
             log.warning(f"passing the reference through unchanged: {runtime.reason}")
-        elif mode is Mode.PASSING:
+        elif mode is Mode.PASSING and not runtime.engaged:
             log.info("passing the reference through unchanged")
         elif mode is Mode.BRAKING:
             log.warning(f"braking: {runtime.reason}")
@@ -43,4 +44,5 @@ class Narrator:
         elif mode is Mode.RUNNING and self._interrupted:
             log.info("control resumes")
         self._interrupted = before.armed and runtime.engaged and mode is not Mode.RUNNING
+        self._interrupted = self._interrupted and not starting
         self._mode, self._fault, self._comparison = mode, runtime.fault, runtime.comparison

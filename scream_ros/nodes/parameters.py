@@ -10,8 +10,8 @@ from rcl_interfaces.msg import ParameterDescriptor
 from scream_ros.config.description import Robot
 from scream_ros.config.document import blamed_on
 from scream_ros.config.file import load_robot
-from scream_ros.config.settings import SETTINGS
-from scream_ros.config.values import Kind, Sizes, flag, text
+from scream_ros.config.settings import SETTINGS, YEAR
+from scream_ros.config.values import Kind, Sizes, flag, number, text
 from scream_ros.errors import ScreamError
 from scream_ros.runtime.design import Design
 
@@ -25,7 +25,7 @@ def path(value: Any, sizes: Sizes) -> str:
 PARAMETERS: dict[str, tuple[Kind, Any, str]] = {
     "config": (text, "", "The robot file."),
     "autostart": (flag, True, "Configure and activate without being asked."),
-    "shadow": (flag, False, "Publish no command until armed."),
+    "shadow": (flag, False, "Until armed, publish no command; in trim, just the reference."),
     "arm": (flag, False, "In shadow mode, ask to be armed as soon as the node is active."),
     "identify": (flag, False, "Explore and estimate a model first, even if the file has one."),
     "record": (path, "", "A new folder to record a bag in."),
@@ -33,6 +33,7 @@ PARAMETERS: dict[str, tuple[Kind, Any, str]] = {
     "learned_state": (path, "", "In place of `controller.learned_state`."),
     "save_to": (path, "", "In place of `exploration.save_to`."),
     "stale_after": (SETTINGS["safety.stale_after"].kind, "", "In place of `safety.stale_after`."),
+    "setpoint_stale_after": (number(1e-3, YEAR), "", "In place of `setpoint.stale_after`."),
     "listen_for": (SETTINGS["safety.listen_for"].kind, "", "In place of `safety.listen_for`."),
     "watchdog": (flag, True, "Warn while no watchdog is guarding the controller."),
     "frozen": (flag, False, "Keep using what was learned, and learn no more."),
@@ -43,6 +44,7 @@ OVERRIDES = {
     "learned_state": "controller.learned_state",
     "save_to": "exploration.save_to",
     "stale_after": "safety.stale_after",
+    "setpoint_stale_after": "setpoint.stale_after",
     "listen_for": "safety.listen_for",
 }
 WHILE_RUNNING = ("frozen", "authority")

@@ -8,6 +8,7 @@ The calls used here are those of `rclpy.wait_for_message`.
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any
 
@@ -73,8 +74,9 @@ class Spinner:
     def _tick(self) -> None:
         node = self._node
         self._due = time.monotonic() + node.period
+        before = [each for each in node.subscriptions if _turn(each) is Turn.BEFORE]
         for subscription in sorted(node.subscriptions, key=_turn):  # what waits is no silence
-            _serve(subscription, DEPTH)
+            _serve(subscription, DEPTH, before if _turn(subscription) is Turn.STATE else ())
         node.tick()
         for _ in range(_MOST_TURNS):
             self._turns = _FOLLOW_UP + 1 if self._requested() or node.awaiting else self._turns - 1
@@ -115,10 +117,13 @@ def _turn(subscription: Any) -> Turn:
     return getattr(subscription.callback_group, "turn", Turn.BEFORE)  # rclpy's own is /clock
 
 
-def _serve(subscription: Any, turns: int) -> None:
+def _serve(subscription: Any, turns: int, before: Sequence[Any] = ()) -> None:
+    """What came on the subscriptions `before` ahead of a message is served ahead of it."""
     direct = isinstance(subscription.callback_group, Direct)
     for _ in range(turns):
         taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
         if taken is None:
             return
+        for other in before:
+            _serve(other, DEPTH)
         subscription.callback(*taken) if direct else subscription.callback(taken[0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 
@@ -16,7 +17,8 @@ def of_inputs(wiring: Wiring, silent: bool, late: bool) -> Findings:
     """`silent` says that no sample came lately, and `late` that a stale one did."""
     robot, sampler = wiring.robot, wiring.sampler
     # A topic that need be published only once has done so, if it was heard.
-    referenced = bool(wiring.runtime.trim and wiring.runtime.trim.reference.trajectory)  # by a goal
+    trim = wiring.runtime.trim  # its reference may also come as an action's goal
+    referenced = bool(trim and not math.isnan(trim.reference.values[0]))
     faults = {
         name: graph.input_fault(
             wiring.node,

@@ -53,7 +53,7 @@ class Estimator:
             y[angle] = math.remainder(y[angle], math.tau)
             if abs(y[angle] - self._x[angle]) > math.pi:  # no linear model goes round the back
                 periods = RESTART
-        x = self.observer.estimate(y, periods)
+        x = np.array(y) if robot.trim else self.observer.estimate(y, periods)
         self._x = x.tolist()
         if setpoint is None and self._has_setpoint:
             setpoint = np.array(row[layout.setpoint])

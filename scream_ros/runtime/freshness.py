@@ -30,6 +30,8 @@ class Freshness:
         """Why there is no state to act on, if there is none."""
         if self._cause or now - self._arrived <= self._stale_after:
             return self._cause
+        if self._arrived == -math.inf:
+            return "no state has come yet"
         return f"no state for {self._stale_after:g} s"
 
     def lost(self, now: float) -> str | None:

@@ -10,6 +10,8 @@ from scream_ros.arrays import Array
 from scream_ros.config.description import Robot
 from scream_ros.runtime import events
 from scream_ros.runtime.path import Path
+from scream_ros.runtime.resampler import Resampler
+from scream_ros.runtime.trim_law import nearest
 
 STREAM = 10  # messages in quick succession, after which a silence means that their sender is gone
 COMING = 0.5  # seconds after a trajectory's arrival in which it is played even without states
@@ -21,6 +23,7 @@ class Reference:
 
     Attributes:
         values: The reference of this step. It may be used only while nothing is `lacking`.
+        shift: What moves a streamed position to the time of this step, if anything does.
         preview: The references of the next steps, as rows, if they are known.
         trajectory: The one that is being played, or that has come to its end and is held.
         clock: Seconds since that trajectory came.
@@ -31,6 +34,8 @@ class Reference:
         self._robot, self._trim = robot, robot.trim
         self.values: Array = np.full(robot.states, math.nan)
         self.preview: Array | None = None
+        self.shift: Array | None = None
+        self._resampler = Resampler(robot.states)
         self.trajectory: events.Trajectory | None = None
         self.path: Path | None = None
         self.clock = self._behind = 0.0
@@ -59,6 +64,7 @@ class Reference:
         self.trajectory = self.path = self.preview = None
         self._arrivals, self._lack = [-math.inf] * len(self._arrivals), why
         self._expires = math.inf
+        self._resampler.restart()
 
     def take(self, event: events.Reference) -> None:
         arrivals, lifetime, values = self._arrivals, self._robot.setpoint_stale_after, self.values
@@ -70,6 +76,10 @@ class Reference:
                 self.values[axis] = values[axis]
             else:
                 arrivals[axis] = event.arrived
+        if self._run and not (self._lack or self._trim.speeds):  # a speed holds until the next
+            self._resampler.note(nearest(self.values, values, self._robot.wrap) - values)
+        else:
+            self._resampler.restart()
         oldest = min(arrivals)
         self._lack = self._missing() if oldest == -math.inf else None
         since = oldest if self._trim.speeds else event.arrived
@@ -100,6 +110,7 @@ class Reference:
 
     def step(self, now: float, periods: int, stamp: float) -> None:
         """Go on to a sample. Call `prepare` once its command has gone out."""
+        self.shift = self._resampler.shift(periods or 1) if self._run else None
         if not self.path:
             return self.pause()
         dt, elapsed, self._stamp = self._robot.dt, stamp - self._stamp, stamp

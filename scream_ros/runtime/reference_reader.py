@@ -20,12 +20,22 @@ class ReferenceReader:
         assert robot.trim and robot.setpoint
         self._joints, self._names = robot.trim.joints, robot.names
         self._reader, self._whole_array = Reader(robot.setpoint), robot.trim.whole_array
+        # Such as a MultiDOFCommand's dof_names: values go by index, so their order must agree.
+        alike = robot.command.type == robot.setpoint.type
+        self._labels = {
+            path: list(map(str, value))
+            for path, value in robot.command.constants.items()
+            if alike and path.endswith("names") and path.isidentifier() and isinstance(value, list)
+        }
 
     def values(self, message: Any, now: float, arrived: float) -> events.Reference:
         """Read a message of any type but JointTrajectory."""
         values = [math.nan] * len(self._names)
         if self._whole_array and len(message.data) != len(values):
             raise ScreamError(f"it has {len(message.data)} values for {len(values)} axes")
+        for path, labels in self._labels.items():
+            if list(getattr(message, path)) not in (labels, []):
+                raise ScreamError(f"its {path} are not {', '.join(labels)}, in that order")
         slots = self._reader.read(message, values)
         if not slots:
             raise ScreamError(f"it names none of {', '.join(self._names)}")

@@ -33,6 +33,7 @@ class TrimCommands(Commands):
         assert robot.trim and law
         self._robot, self._law, self._limit = robot, law, robot.trim.limit
         self.reference = Reference(robot, law.preview_steps)
+        self._unlimited = bool(np.isinf([robot.u_min, robot.u_max, robot.du_max]).all())
         self._trims = self._exact = False  # exact: no bound has altered the last command
         self._left, self._share = self.u, 0.0
         self._command: Array | None = None  # the last
@@ -106,12 +107,14 @@ class TrimCommands(Commands):
         self._row, self._sent = None, self._sampled
         if row:
             reference.step(self._sampled, int(row[0]), row[-1])
-        command = reference.values
+        command, shifted = reference.values, self._trims and reference.shift is not None
+        if shifted:
+            command = command + reference.shift
         if self._trims:
             if periods != 1:
                 self._law.gap(periods - 1 if periods else None)
             command = self._law.act(self._measured, command, reference.preview)
-        if self._share or not self._exact:
+        if self._share or not self._exact or (shifted and not self._within(command)):
             command = self._blend(command - reference.values, self._robot.dt)
         values: list[float] = command.tolist()
         if not math.isfinite(sum(values)):
@@ -137,6 +140,11 @@ class TrimCommands(Commands):
         self.u, self._exact = self._command - self.reference.values, False
         self.reference.prepare()
         return list(self._command.tolist())
+
+    def _within(self, command: Array) -> bool:
+        """Whether `_blend` would surely leave the command alone. This is quicker to find out."""
+        triples = zip(command.tolist(), self.reference.values.tolist(), self._limit.tolist())
+        return self._unlimited and all(abs(u - r) <= limit for u, r, limit in triples)
 
     def _blend(self, own: Array, seconds: float) -> Array:
         """r + v, for the v nearest to own + share · left for which

@@ -100,6 +100,31 @@ def test_positions_are_held_when_their_stream_ends_and_resume_without_a_jump(arm
     assert np.abs(arm.sample() - held).max() < 0.002 and arm.runtime.mode is Mode.RUNNING
 
 
+@pytest.mark.parametrize("period", [0.007, 0.02, 0.0201, 0.05])
+def test_a_stream_on_its_own_clock_gives_a_smooth_command(arm, period):
+    start, jitter = arm.steps * 0.02, np.random.default_rng(0)
+    times = list(start + period * np.arange(1, 2000) + jitter.uniform(-0.002, 0.002, 1999))
+    newest, commands, references = figure(start), [], []
+    for step in range(1, 500):
+        while times[0] < start + 0.02 * step:
+            newest = figure(start + period * round((times.pop(0) - start) / period))
+            arm.refer(*newest)
+        commands.append(arm.sample())
+        references.append(newest)
+    rough = [np.diff(rows[300:], 2, axis=0).std() for rows in (commands, references)]
+    assert rough[0] < max(0.4 * rough[1], 0.001)
+    assert np.abs(np.subtract(commands, references)).max() <= 0.1 + 1e-12
+
+
+def test_a_step_in_a_slow_stream_is_not_overshot():
+    played = PlayedTrim({"controller.authority": 0})
+    for step in range(600):
+        if step % 5 == 0:
+            played.refer(*[0.05 * (step >= 400)] * 2)
+        assert 0 <= played.sample()[0] <= 0.05
+    assert played.sent[-1] == [0.05, 0.05]
+
+
 def test_a_position_that_was_sent_once_stays_in_force(arm):
     arm.wait(0.3)
     goal = arm.plant.y + 0.05
