@@ -13,6 +13,7 @@ from rclpy.serialization import deserialize_message
 
 from scream_ros.config.channels import JOINT_STATE, Channel
 from scream_ros.config.document import blamed_on
+from scream_ros.config.trajectory import TRAJECTORY
 from scream_ros.nodes import graph
 from scream_ros.nodes.joint_states import JointStates
 from scream_ros.nodes.spinner import DEPTH, Direct, Turn
@@ -82,6 +83,10 @@ class Inputs:
                 kind = message_class(topic.channel.type)
                 topic.decode = partial(deserialize_message, message_type=kind)
             self._subscribe(topic, ANY_PUBLISHER)
+            if topic.rare and topic.channel.type == TRAJECTORY:
+                # It is large, and its sender may not stay. A latched one is not to be played again.
+                topic.durabilities.update(DurabilityPolicy)
+                self._subscribe(topic, QoSProfile(depth=1))
 
     def strengthen(self) -> None:
         """Also listen reliably, and to what was latched, where a rare topic's publisher allows."""

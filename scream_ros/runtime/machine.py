@@ -383,8 +383,10 @@ class Runtime:
     def _on_disarm(self, event: events.Disarm) -> str:
         if self.mode is Mode.INACTIVE:
             raise ScreamError("the node is not active")
-        if self.trim and self.mode.armed:
+        if self.trim:
             self.engaged = False
+            if not self.mode.armed:
+                self._arm(0, engaged=False)
             return "disarmed: the reference passes through unchanged"
         self._release(Mode.SHADOW)
         return "in shadow mode"

@@ -107,14 +107,13 @@ class TrimCommands(Commands):
         self._row, self._sent = None, self._sampled
         if row:
             reference.step(self._sampled, int(row[0]), row[-1])
-        command, shifted = reference.values, self._trims and reference.shift is not None
-        if shifted:
-            command = command + reference.shift
+        shift = reference.shift if self._trims else None
+        command = reference.values if shift is None else reference.values + shift
         if self._trims:
             if periods != 1:
                 self._law.gap(periods - 1 if periods else None)
             command = self._law.act(self._measured, command, reference.preview)
-        if self._share or not self._exact or (shifted and not self._within(command)):
+        if self._share or not self._exact or (shift is not None and not self._within(command)):
             command = self._blend(command - reference.values, self._robot.dt)
         values: list[float] = command.tolist()
         if not math.isfinite(sum(values)):

@@ -166,14 +166,19 @@ def test_joint_states_are_matched_by_name_and_a_rival_is_not_fought(ros):
     arm.refer(arm.kind(name=["elbow"], position=[3.0]))
     assert arm.sample().tolist() == [1, 3]
     rival = ros.publisher(Float64MultiArray, "/commands")
-    ros.node.create_timer(0.01, lambda: rival.publish(Float64MultiArray(data=[5.0, 5.0])))
+    timer = ros.node.create_timer(0.01, lambda: rival.publish(Float64MultiArray(data=[5.0, 5.0])))
     ros.until(lambda: arm.commands[-1].data[0] == 5)
-    arm.diagnosed(lambda status: values_of(status)["activity"] != "passing")
+    arm.diagnosed(lambda status: values_of(status)["activity"] == "shadow")
     arm.commands.clear()
     arm.refer(arm.kind(name=JOINTS, position=[0.0, 0.0]))
     arm.send(arm.message(arm.plant.y, names=JOINTS))
     arm.values()
     assert {command.data[0] for command in arm.commands} == {5}
+    ros.node.destroy_timer(timer)
+    assert arm.ask("disarm").success
+    ros.spin(1.1)
+    arm.refer(arm.kind(name=JOINTS, position=[4.0, 4.0]))
+    assert arm.sample().tolist() == [4, 4]
 
 
 def test_goals_succeed_are_cancelled_replaced_and_aborted(ros):
