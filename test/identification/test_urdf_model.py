@@ -255,6 +255,8 @@ def test_a_random_tree_matches_pybullet(tmp_path, seed):
         (PENDULUM.replace('"2"', '"${mass}"'), [], "expand xacro"),
         (PENDULUM.replace("revolute", "floating"), [], "of type 'floating'"),
         (PENDULUM.replace("inertial>", "other>"), [], "moves no mass"),
+        (b"\x89PNG\0<a\x1b", [], "a binary file"),
+        (extended(*(wheel(i, '<limit effort="1"/>') for i in range(33))), [], "34 actuated joints"),
         (PENDULUM[:-9], [], "not XML"),
         (PENDULUM.replace("</inertial>", ""), [], "closes <link>, but <inertial> of line 3"),
         (extended('<xacro:include filename="arm.xacro"/>'), [], "expand xacro"),

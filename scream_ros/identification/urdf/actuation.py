@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from scream_ros.errors import ScreamError
 from scream_ros.identification.urdf.reader import INTERFACES, ONE_AXIS, Joint
+from scream_ros.models.system import MAX_INPUTS
 
 SERVOS = frozenset({"position", "velocity"})
 
@@ -45,6 +46,11 @@ def choose(
         "the URDF marks none": free,
     }
     reason, driven = next(entry for entry in candidates.items() if entry[1])
+    if len(driven) > MAX_INPUTS:
+        raise ScreamError(
+            f"has {len(driven)} actuated joints, and a robot file takes {MAX_INPUTS}: "
+            "choose some with --joints"
+        )
     for joint in driven:
         if not joint.limits[interface][0] < joint.limits[interface][1]:
             raise ScreamError(f"joint {joint.name!r}: its {interface} limits leave no range")

@@ -19,6 +19,8 @@ def parse(data: bytes) -> Element:
         text = data.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError:
         text = data.decode("latin-1")
+    if "\0" in text:
+        raise ScreamError("not XML: it is a binary file")
     return _Parser().read(text)
 
 
