@@ -87,3 +87,14 @@ def test_the_robot_files_load_and_their_excerpts_have_real_keys(page, tmp_path):
             assert load_robot(tmp_path / "robot.yaml", need_model=False).dt > 0
         elif document.keys() & {"state", "command", "safety", "limits", "trim", "sharing"}:
             assert flatten(document)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(target), re.M)
+            anchors = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            assert anchor in anchors, f"{path}#{anchor}"
