@@ -51,6 +51,7 @@ class Wiring:
         self.ignored: set[str] = set()  # the inputs whose last message was unusable
         self.reference_fault: str | None = None  # why trim's last reference was
         self.after_sample: list[Callable[[float], None]] = []  # each takes the sample's time
+        self._in_time = False  # whether a sample is being answered, and has not had to wait
         self._carries = passes_through(robot)
         self._carried: Any = None  # the reference that the next command is to be written into
         self._narrator = Narrator(node.get_logger(), self.runtime)
@@ -116,7 +117,8 @@ class Wiring:
             self._carry()
         self.output.send(values)
         self._published = time.monotonic()
-        os.sched_yield()  # a receiver that woke on this core goes before our learning
+        if self._in_time:  # a receiver that woke on this core goes before our learning
+            os.sched_yield()
         self.output.expect_echo()
         if self.recording:
             self.recording.sent(self.output.message, values)
@@ -152,7 +154,10 @@ class Wiring:
             if sampler.bad > 1 and sampler.fault:
                 self.post(events.BadState(now, sampler.fault))
             return
+        # On a busy computer a yield costs milliseconds, which a loop that is behind cannot spare.
+        self._in_time = now - arrived < self.robot.dt / 2
         self.post(events.Sample(now, arrived, row))
+        self._in_time = False
         answered = self._published >= now and self.runtime.mode is not Mode.STOPPED
         if answered:
             self.latencies.append(self._published - now)
