@@ -49,6 +49,16 @@ def vector(name: str, value: ArrayLike, size: int, infinite: bool = False) -> Ar
     return array.reshape(size)
 
 
+def rows(name: str, value: ArrayLike, size: int) -> Array:
+    """Return any number of rows of `size` entries, none at all included, each below 1e50."""
+    array = numbers(name, value)
+    if array.shape[1:] != (size,):
+        array = matrix(name, array, (None, size)) if array.size else np.zeros((0, size))
+    if not np.vdot(array, array) < 1e100:
+        raise ScreamError(f"{name}: every entry must be finite and below 1e50")
+    return array
+
+
 def _describe(array: Array) -> str:
     return " x ".join(map(str, array.shape)) if array.ndim > 1 else f"a list of {array.size}"
 

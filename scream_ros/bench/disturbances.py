@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from scream_ros.bench import cycles, setpoints
 from scream_ros.bench.charts import bars
 from scream_ros.bench.plants import cartpole
 from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options, parallel
-from scream_ros.bench.trial import Trial, total
+from scream_ros.bench.trial import Trial, total, tuned
 from scream_ros.bench.users_robot import users_trials
 from scream_ros.compensation.tuning import OGD
 from scream_ros.simulation.file import BENCHMARKS, load_scenario
+from scream_ros.simulation.signals import Gust
 
 RECORDS = {"quake": "disturbances/elcentro_1940.csv", "waves": "disturbances/pacwave_buoy_FLT.csv"}
 NAMES = {
@@ -74,20 +76,34 @@ def run(out: Path, options: Options) -> list[Result]:
         shares.setdefault((name, NAMES[algorithm]), []).append(cost / costs[name, "lqr", seed])
     results = [Result.of(*key, values) for key, values in shares.items()]
     bars([r for r in results if r.scenario in trials], out / "disturbances.png")
-    return results
+    if options.config:
+        return results
+    observers = tunings(cartpole().plant.system.dt)["observer"]
+    results.append(over_causal_optimum(trials["gust"], options))
+    return results + cycles.run(out, options, observers) + setpoints.run(options)
+
+
+def over_causal_optimum(trial: Trial, options: Options) -> Result:
+    """Compare with the best controller that knows the gust's spectrum, but not its future."""
+    plant, (force, _) = trial.problem.plant, trial.scenario.forces
+    assert isinstance(force.signal, Gust)
+    kept = np.exp(-plant.system.dt / force.signal.time_constant) * (
+        np.array(plant.channels) == force.at
+    )
+    best = trial.under("causal", told={"Phi": (plant.E * kept) @ np.linalg.pinv(plant.E)})
+    jobs = [replace(each, seed=seed) for each in (trial, best) for seed in range(options.seeds)]
+    ours, theirs = np.reshape(parallel(total, jobs, options, "causal optimum"), (2, -1))
+    return Result.of("gust, over the causal optimum", NAMES["scream"], ours / theirs)
 
 
 def _tuned(trials: dict[str, Trial], options: Options) -> dict[tuple[str, str], Trial]:
     """Return every algorithm's trial of every scenario, the peers' at their best on seed 0."""
-    choices = {}
-    for name, trial in trials.items():
-        grids = tunings(trial.problem.plant.system.dt)
-        for algorithm in NAMES:
-            grid = grids.get(algorithm, [{}])[:: 4 if options.quick else 1]
-            choices[name, algorithm] = [trial.under(algorithm, **each) for each in grid]
-    contested = [each for group in choices.values() if len(group) > 1 for each in group]
-    costs = iter(parallel(total, contested, options, "tuning the peers"))
-    return {
-        key: group[int(np.argmin([next(costs) for _ in group]))] if len(group) > 1 else group[0]
-        for key, group in choices.items()
+    choices = {
+        (name, algorithm): [
+            trial.under(algorithm, **each)
+            for each in tunings(trial.problem.plant.system.dt).get(algorithm, [{}])
+        ]
+        for name, trial in trials.items()
+        for algorithm in NAMES
     }
+    return tuned(choices, total, options)

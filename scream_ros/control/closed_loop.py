@@ -21,10 +21,12 @@ class ClosedLoop:
         self._line = DelayLine(self.plant.inputs, controller.delay)
         self.x = vector("x0", 0.0 if x0 is None else x0, controller.system.states)
 
-    def advance(self, w: Array, setpoint: Array | None = None) -> tuple[Array, float]:
+    def advance(
+        self, w: Array, setpoint: Array | None = None, preview: Array | None = None
+    ) -> tuple[Array, float]:
         """Take one step; return its command and its cost."""
         controller = self.controller
-        u = controller.step(self.x, setpoint)
+        u = controller.step(self.x, setpoint, preview)
         cost = controller.cost(self.x if setpoint is None else self.x - setpoint, u)
         self.x = self.plant.step(self.x, self._line.push(u)) + w
         return u, cost

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from scream_ros.arrays import Array, vector
+from scream_ros.arrays import Array, rows, vector
 from scream_ros.compensation.compensator import Compensator
 from scream_ros.control.baseline import Baseline
+from scream_ros.control.tracking import Tracking
 from scream_ros.control.upgrade import upgraded
 from scream_ros.errors import ScreamError
 from scream_ros.estimation.delay import SPARE, DelayEstimator
@@ -47,7 +48,7 @@ class Controller(Stateful):
 
     state = (
         "frozen", "_authority", "_pending", "_x", "_setpoint", "_w", "_v", "_added", "_wanted",
-        "_u", "disturbance", "compensator", "supervisor", "delay_estimator", "_period",
+        "_u", "disturbance", "compensator", "supervisor", "delay_estimator", "tracking", "_period",
     )  # fmt: skip
 
     def __init__(
@@ -56,8 +57,9 @@ class Controller(Stateful):
         compensator: Compensator,
         supervisor: Supervisor | None = None,
         delay_estimator: DelayEstimator | None = None,
+        tracking: Tracking | None = None,
     ) -> None:
-        self.baseline, self.compensator = baseline, compensator
+        self.baseline, self.compensator, self.tracking = baseline, compensator, tracking
         self.supervisor, self.delay_estimator = supervisor, delay_estimator
         self.feedback = self._loop = feedback = baseline.feedback  # as declared, and as found
         self.system, self.cost, self.K = feedback.system, feedback.cost, feedback.K
@@ -80,20 +82,26 @@ class Controller(Stateful):
             raise ScreamError(f"authority: expected 0 to 1, got {share}")
         self._authority = float(share)
 
-    def step(self, x: ArrayLike, setpoint: ArrayLike | None = None) -> Array:
+    def step(
+        self, x: ArrayLike, setpoint: ArrayLike | None = None, preview: ArrayLike | None = None
+    ) -> Array:
         """Act, then learn."""
-        u = self.act(x, setpoint)
+        u = self.act(x, setpoint, preview=preview)
         self.learn()
         return u
 
     def act(
-        self, x: ArrayLike, setpoint: ArrayLike | None = None, effort: ArrayLike | None = None
+        self,
+        x: ArrayLike,
+        setpoint: ArrayLike | None = None,
+        effort: ArrayLike | None = None,
+        preview: ArrayLike | None = None,
     ) -> Array:
         """Return the command for the state `x`. This is the quick half of a step.
 
         `setpoint` is the state to hold, zero by default. `effort` is what the actuator was
-        measured to exert in the period just ended. A state that is not finite is refused, and
-        counts as a gap.
+        measured to exert in the period just ended. `preview` holds the next steps' setpoints as
+        rows. A state that is not finite is refused, and counts as a gap.
         """
         if self._pending:
             self.learn()
@@ -101,6 +109,7 @@ class Controller(Stateful):
             x = _checked("x", x, self.system.states)
             target = None if setpoint is None else _checked("setpoint", setpoint, x.size)
             exerted = None if effort is None else _checked("effort", effort, self.system.inputs)
+            coming = None if preview is None else rows("preview", preview, x.size)
         except ScreamError:
             self.gap()
             raise
@@ -108,7 +117,11 @@ class Controller(Stateful):
         self._x, self._setpoint = x, self._origin if target is None else target
         w = self.disturbance.recover(x, exerted)
         u = self.baseline.command(x, target, sent)
-        v = self.compensator.propose(w, x, self._setpoint)
+        seen, feedforward, tracking = w, None, self.tracking
+        if tracking and (tracking.engaged or target is not None or coming is not None):
+            seen = tracking.disturbance(w, self._setpoint)
+            feedforward = tracking.feedforward(self._setpoint, coming)
+        v = self.compensator.propose(seen, x, self._setpoint)
         if supervisor:
             if w is not None:
                 supervisor.note(w, self.disturbance.acting, exerted)
@@ -120,6 +133,9 @@ class Controller(Stateful):
             self._added = self._v + trust * (
                 self.feedback.effort(x, sent) - self._loop.effort(x, sent)
             )
+        if feedforward is not None:  # it closes no loop, so it needs no bound but the trust
+            trust = share * (supervisor.ceiling if supervisor else 1.0)
+            self._added = self._added + trust * feedforward
         self._wanted = u = u + self._added
         if supervisor:
             u = supervisor.recover(u, x, sent, share)
@@ -152,7 +168,9 @@ class Controller(Stateful):
             self._interrupt(None, fade=False)
             return self.supervisor.rest() if self.supervisor else None
         if self.supervisor:
-            self.supervisor.update(period, self.compensator.steady, self.compensator.repeats)
+            # Keeping up with a setpoint, too, spends before it saves.
+            ahead = self.compensator.repeats or bool(self.tracking and self.tracking.moving)
+            self.supervisor.update(period, self.compensator.steady, ahead)
         if not self.frozen:
             self.compensator.update(period)
             if self.delay_estimator:
@@ -246,6 +264,8 @@ class Controller(Stateful):
             self.delay_estimator.restart()
         if not self.compensator.interrupt(missed):
             self._period.restart()
+            if self.tracking and fade:
+                self.tracking.restart()
             if self.supervisor and fade:
                 self.supervisor.interrupt()
 
@@ -254,9 +274,9 @@ class Controller(Stateful):
         if delay != self._loop.delay:
             self._loop = self.feedback if delay == self.delay else self.feedback.delayed(delay)
             self.disturbance.line.assume(delay)
-            self.compensator.assume(self._loop)
-            if self.supervisor:
-                self.supervisor.assume(self._loop)
+            for part in (self.compensator, self.supervisor, self.tracking):
+                if part:
+                    part.assume(self._loop)
 
     def _adopt_delay(self, learned: Mapping[str, Any]) -> None:
         if self.delay_estimator:

@@ -8,6 +8,7 @@ from scream_ros.compensation.scream import ScreamCompensator
 from scream_ros.compensation.tuning import DEFAULT, Tuning
 from scream_ros.control.baseline import Baseline
 from scream_ros.control.controller import Controller
+from scream_ros.control.tracking import Tracking
 from scream_ros.estimation.delay import DelayEstimator
 from scream_ros.models.system import LinearSystem
 from scream_ros.safety.supervisor import Supervisor
@@ -38,4 +39,5 @@ class ScreamControl(Controller):
             compensator,
             supervisor if tuning.supervised else None,
             DelayEstimator(feedback, horizon) if tuning.estimate_delay else None,
+            Tracking(feedback, horizon, compensator.taps.ahead),
         )

@@ -51,7 +51,7 @@ class Commands:
         """The quick half of a step."""
         robot, estimator, law, brake = self.design
         if not (brake and self._braking):
-            self.u = law.act(estimator.last)
+            self.u = law.act(estimator.last, estimator.preview)
         elif brake.holds(estimator.last.x):
             self.u = brake.command(estimator.last.x)
         else:

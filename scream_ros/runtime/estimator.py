@@ -27,6 +27,7 @@ class Estimator:
     def __init__(self, robot: Robot) -> None:
         self.robot, self.layout, self.observer = robot, Layout(robot), robot.make_observer()
         self.last = Estimate(np.zeros(robot.states), RESTART, None, None)
+        self.preview: Array | None = None  # the setpoints after the last estimate's, as rows
         self._x: list[float] = self.last.x.tolist()
         self._follows = False  # whether the last sample was read, and its command is known
         self._centres = [(i, centre) for i, centre in enumerate(robot.x0.tolist()) if centre]
@@ -64,7 +65,16 @@ class Estimator:
         if effort is not None:
             effort = robot.to_inputs(effort) - robot.u0
         self.last, self._follows = Estimate(x, periods, setpoint, effort), False
+        self.preview = None
         return self.last
+
+    def foresee(self, preview: Array) -> None:
+        """Add the setpoints to come, in the robot's units, to the last estimate."""
+        now = 0 * self.last.x if self.last.setpoint is None else self.last.setpoint
+        path = np.vstack([now, preview - self.robot.x0])
+        if self._angles:
+            path[:, self._angles] = np.unwrap(path[:, self._angles], axis=0)
+        self.preview = path[1:]
 
     def advance(self, u: Array) -> None:
         self.observer.advance(u)

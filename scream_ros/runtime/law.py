@@ -51,7 +51,7 @@ class Law:
             self.controller.start(u)
             self._handover, self._u = Handover(u, self._dt) if blend else None, u
 
-    def act(self, estimate: Estimate) -> Array:
+    def act(self, estimate: Estimate, preview: Array | None = None) -> Array:
         """The quick half of a step."""
         x, periods, setpoint, effort = estimate
         law = self.explorer or self.controller
@@ -60,7 +60,7 @@ class Law:
             law.gap(periods - 1 if periods else None)
         if isinstance(law, Explorer):
             return law.act(x, setpoint)
-        u = law.act(x, setpoint, effort)
+        u = law.act(x, setpoint, effort, preview)
         if self._handover:
             assert self._u is not None
             u = self._u = law.limits.clip(self._handover.blend(u), self._u)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scream_ros.arrays import Array, vector
+from scream_ros.arrays import Array, rows, vector
 from scream_ros.config.description import Robot
 from scream_ros.config.file import load_robot
 from scream_ros.control.controller import Status
@@ -44,14 +44,20 @@ class RobotController:
         estimated = (i in velocities or not path for i, path in enumerate(paths))
         self._estimated = np.fromiter(estimated, bool) | np.isinf(robot.noise)
 
-    def step(self, x: ArrayLike, setpoint: ArrayLike | None = None) -> Array:
+    def step(
+        self, x: ArrayLike, setpoint: ArrayLike | None = None, preview: ArrayLike | None = None
+    ) -> Array:
         """Act, then learn."""
-        command = self.act(x, setpoint)
+        command = self.act(x, setpoint, preview=preview)
         self.learn()
         return command
 
     def act(
-        self, x: ArrayLike, setpoint: ArrayLike | None = None, effort: ArrayLike | None = None
+        self,
+        x: ArrayLike,
+        setpoint: ArrayLike | None = None,
+        effort: ArrayLike | None = None,
+        preview: ArrayLike | None = None,
     ) -> Array:
         """Return each actuator's command. A state that can be estimated may be NaN."""
         self.learn()
@@ -61,6 +67,7 @@ class RobotController:
             wanted = None if setpoint is None else vector("setpoint", setpoint, robot.states)
             size = len(robot.command.fields)
             exerted = None if effort is None else vector("effort", effort, size)
+            coming = None if preview is None else rows("preview", preview, robot.states)
         except ScreamError:
             self.gap()
             raise
@@ -68,6 +75,8 @@ class RobotController:
         if robot.effort and exerted is not None:
             self._row[estimator.layout.effort] = exerted.tolist()
         estimator.read(self._row, wanted, exerted)
+        if coming is not None:
+            estimator.foresee(coming)
         if not self._started:
             self._commands.start(None, fallback=False)
         self._started, self._periods = True, 1

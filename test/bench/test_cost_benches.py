@@ -28,6 +28,9 @@ def test_nothing_beats_the_clairvoyant_and_missing_records_are_named(tmp_path, c
     assert bench("disturbances", tmp_path, "--data", str(tmp_path)) == 0
     found = results(tmp_path)
     assert found["sweep", "Clairvoyant"] < found["sweep", "Scream.Control"] < found["sweep", "LQR"]
+    assert found["blows", "Clairvoyant"] < found["blows", "Repetitive control"] < 0.9
+    assert found["gust, over the causal optimum", "Scream.Control"] > 1
+    assert found["setpoint wanders: RMS error", "Scream.Control, preview"] < 0.2
     assert "quake: left out" in capsys.readouterr().err
 
 

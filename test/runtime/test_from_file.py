@@ -51,3 +51,14 @@ def test_a_bad_state_is_refused_and_counts_as_a_gap(load, x):
         controller.step(x)
     controller.step([0.1, 0, 0, 0])
     assert not controller.status().disturbance.any()
+
+
+def test_a_preview_is_in_the_robots_units_too(load):
+    shifted, centred = load(UPRIGHT_IS_PI), load({})
+    path = np.outer(0.1 * np.sin(0.02 * np.arange(160)), [1, 0, 0, 0])
+    origin, turns = np.array([2, math.pi, 0, 0]), np.outer(np.arange(160) % 2, [0, math.tau, 0, 0])
+    for t in range(60):
+        theirs = centred.step(np.zeros(4), path[t], path[t + 1 :])
+        ours = shifted.step(origin, origin + path[t], (origin + path - turns)[t + 1 :])
+    assert abs(centred.status().learned[0]) > 0.1
+    assert ours.sum() == pytest.approx(theirs[0] + 5)
