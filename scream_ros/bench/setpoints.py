@@ -41,7 +41,8 @@ def error(job: tuple[str, str, int], steps: int) -> float:
         np.random.default_rng(seed),
         ENTRIES[entry],
     )
-    setpoints = np.outer(PATHS[path](system.dt * np.arange(steps + PREVIEW), random), [1, 0, 0, 0])
+    setpoints = np.zeros((steps + PREVIEW, system.states))
+    setpoints[:, 0] = PATHS[path](system.dt * np.arange(len(setpoints), dtype=np.float64), random)
     loop = ClosedLoop(make_controller(name, system, Q=problem.Q, R=problem.R, **problem.options))
     errors = np.empty(steps)
     for t, force in enumerate(0.1 * random.standard_normal((steps, 1))):
