@@ -13,6 +13,8 @@ from scream_ros.replay.check import check_model
 from scream_ros.replay.log import read_log
 from scream_ros.replay.recorded import identified_robot, ran_on_feedback, recorded_robot
 from scream_ros.replay.results import FILES, replay
+from scream_ros.replay.trim_log import read_trim_log
+from scream_ros.replay.trim_report import replay_trim
 from scream_ros.replay.verdict import table, verdict
 from scream_ros.replay.verify import TOLERANCE, verify
 from scream_ros.storage.policy import Policy
@@ -48,7 +50,9 @@ def run(args: argparse.Namespace) -> None:
         raise ScreamError("--config: is missing; scream-ros inspect BAG --out FILE starts one")
     if args.verify:
         _verify(bag, robot)
-    if args.out:
+    if args.out and robot.trim:
+        _replay_trim(bag, robot, args)
+    elif args.out:
         _replay(bag, robot if robot.model else identified_robot(bag) or robot, args)
 
 
@@ -62,6 +66,15 @@ def _verify(bag: Bag, robot: Robot) -> None:
         )
     print(f"All {result.steps} commands repeat within {TOLERANCE:g}.", end=" ")
     print(f"The largest difference is {result.largest:.3g}.")
+
+
+def _replay_trim(bag: Bag, robot: Robot, args: argparse.Namespace) -> None:
+    if args.save_state:
+        raise ScreamError("--save-state: trim learns on the robot itself, by exploring it")
+    namespace = args.namespace or bag.namespace(robot.sources[0].topic)
+    log = read_trim_log(bag, robot, namespace, (args.start, args.end))
+    print(*replay_trim(log, robot, args.out, bag.path.resolve().name), sep="\n")
+    print(f"Report: {args.out / FILES[0]}")
 
 
 def _replay(bag: Bag, robot: Robot, args: argparse.Namespace) -> None:
