@@ -33,8 +33,8 @@ class Camera:
     def __init__(self) -> None:
         self._client = pybullet.connect(pybullet.DIRECT)
         self._arm = Puppet(self._client)
-        self._view = pybullet.computeViewMatrix((2.75, -1.9, 0.9), (0.42, 0, 0.45), (0, 0, 1))
-        self._lens = pybullet.computeProjectionMatrixFOV(16.5, WIDTH / HEIGHT, 1, 6)
+        self._view = pybullet.computeViewMatrix((2.75, -1.9, 0.9), (0.42, 0, 0.48), (0, 0, 1))
+        self._lens = pybullet.computeProjectionMatrixFOV(17.8, WIDTH / HEIGHT, 1, 6)
 
     def picture(self, q: Array) -> Array:
         """Return the arm in the pose q, as rows of RGB from 0 to 1, in a few greys."""

@@ -54,6 +54,7 @@ def node_arguments(
     if options.record and Path(options.record).expanduser().exists():
         raise ScreamError(f"{options.record} exists: record into a new folder")
     ros = ["--ros-args", "-r", f"__ns:={namespace}", "-r", "/clock:=clock"]  # each its own time
+    patience = 3600.0 if options.lockstep else 1.0
     parameters = {
         "config": str(_without_model(robot, scratch) if options.identify else robot.path),
         "algorithm": options.algorithm.lower(),
@@ -63,7 +64,8 @@ def node_arguments(
         "learned_state": robot.learned_state and str(scratch / "learned.npz"),
         "use_sim_time": options.lockstep,
         # While a busy machine stalls the simulator, its robot stands still and is in no danger.
-        "stale_after": max(robot.safety.stale_after, 3600.0 if options.lockstep else 1.0),
+        "stale_after": max(robot.safety.stale_after, patience),
+        "setpoint_stale_after": robot.trim and max(robot.setpoint_stale_after, patience),
     }
     settings = [f"{n}:={json.dumps(v, ensure_ascii=False)}" for n, v in parameters.items() if v]
     # The demo has its domain to itself, and its robot ends with the controller.

@@ -80,7 +80,7 @@ class Drawing(ABC):
             canvas.restore_region(background)
             for artist in artists:
                 figure.draw_artist(artist)
-            frame = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-            palette = frames[0] if frames else None
-            frames.append(frame.quantize(64, palette=palette, dither=Image.Dither.NONE))
-        return frames
+            frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+        palette = frames[0].quantize(64)
+        palette.putpalette([255 if level > 249 else level for level in palette.getpalette() or ()])
+        return [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]

@@ -46,7 +46,7 @@ def test_the_shipped_arm_beats_lqr(ros):
 
 
 @pytest.mark.parametrize(
-    ("name", "share"), [pytest.param("trim", 0.1, marks=NEEDS_PYBULLET), ("base", 1 / 3)]
+    ("name", "share"), [pytest.param("trim", 0.05, marks=NEEDS_PYBULLET), ("base", 1 / 3)]
 )
 def test_trim_leaves_a_small_share_of_its_twins_error(ros, name, share):
     child = demo(ros, name, "--lockstep", "--duration=40")
