@@ -132,7 +132,7 @@ class ScreamTrim(Stateful):
             target = self._references.mean(axis=0)
         self._bounds.advance(self._v)
         if self.compensator.advance(self._y, self._r, target, self._v, self.frozen):
-            self._bounds.allow(self.compensator.trimming, self._authority)
+            self._bounds.allow(self.compensator.trimming)
 
     def gap(self, missed: int | None = None) -> None:
         """Note that the next measurement does not follow the last. What was learned is kept.
@@ -143,7 +143,7 @@ class ScreamTrim(Stateful):
         compensator = self.compensator
         if missed is None or missed * self.dt > BRIDGED or self._starting:
             self._starting = True
-            return self._bounds.allow(np.zeros(self.axes), self._authority)
+            return self._bounds.allow(np.zeros(self.axes))
         held = self._r + self._v
         for _ in range(missed):
             (self._r, self._y), self._before = (

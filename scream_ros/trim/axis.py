@@ -68,7 +68,6 @@ class Axis(Stateful):
     def accept(self, seconds: float, rehearsal: float) -> None:
         """It has a new model. After that has settled, it learns for `rehearsal` before it acts."""
         self._rehearsal = rehearsal
-        self.monitor.forget()
         self._trips, self._failures = 0.0, 0
         self.settle(seconds)
 
@@ -84,13 +83,15 @@ class Axis(Stateful):
         plain = now.plain if self.phase == Phase.TRIMMING else now.measured
         self.measured += (now.measured - self.measured) * self._period / self._age
         self.plain += (plain - self.plain) * self._period / self._age
+        if self.phase != Phase.TRIMMING:
+            self.monitor.watch(now, modelled=self.phase == Phase.RELEASED)
         if self.phase == Phase.TRIMMING:
             self._trips = max(self._trips - self._period / FORGIVEN, 0.0)
-            if self.monitor.update(now, acting=True):
+            if self.monitor.judge(now):
                 self.phase, self._timer, self._calm = Phase.RELEASED, 0.0, 0.0
                 self._trips += 1
         elif self.phase == Phase.RELEASED:
-            return self._rest(now)
+            return self._rest()
         elif self.phase == Phase.SETTLING and self._timer >= self._rehearsal:
             self.phase, self._rehearsal = Phase.TRIMMING, 0.0
             self.monitor.anchor(now.y, now.predicted)
@@ -103,12 +104,11 @@ class Axis(Stateful):
     def explore(self) -> None:
         self.phase, self.again = Phase.EXPLORING, True
 
-    def _rest(self, now: Summary) -> bool:
+    def _rest(self) -> bool:
         monitor = self.monitor
-        monitor.update(now, acting=False)
         self._calm = 0.0 if monitor.novel or monitor.blocked else self._calm + self._period
         if monitor.blocked:  # that is no fault of the model's
-            self._timer = self._trips = 0.0
+            self._timer, self._trips = 0.0, max(self._trips - self._period / CALM * 2, 0.0)
         if monitor.performance.locked_out > 0:
             return False
         if self._calm >= CALM and self._trips <= 1:

@@ -7,7 +7,8 @@ from scream_ros.models.limits import Limits
 from scream_ros.stateful import Stateful
 
 FADE_IN = 1.5  # seconds
-DECAY = 0.12  # seconds: the time constant with which a released correction dies away
+MEAN = 0.3  # seconds, of v's mean
+DECAYS = 0.15, 0.03  # seconds: the time constants of a released v's mean, and of the rest
 
 
 class Bounds(Stateful):
@@ -22,22 +23,24 @@ class Bounds(Stateful):
         last: The v that was played last.
     """
 
-    state = ("fade", "last", "_residue", "_wanted", "_steady")
+    state = ("fade", "last", "_mean", "_residues", "_residue", "_wanted", "_steady")
 
     def __init__(self, limit: Array, limits: Limits, dt: float) -> None:
         self._limit, self._lowest, self._limits = limit, -limit, limits
         self._bounded = bool(np.isfinite([limits.lower, limits.upper]).any())
-        self._rise, self._keep = dt / FADE_IN, float(np.exp(-dt / DECAY))
-        self.fade, self.last, self._residue, self._wanted = np.zeros((4, len(limit)))
-        self._steady = False
+        self._rise, self._keep = dt / FADE_IN, np.exp(-dt / np.array(DECAYS))[:, None]
+        self._smoothing = min(dt / MEAN, 1)
+        self.restart()
 
     def admit(
         self, v: Array, test: Array | float, share: float, reference: Array, before: Array
     ) -> Array:
         """Return what is played of v and the test signal. `before` is the last step's reference."""
-        v, limits = self.fade * v + self._residue + test, self._limits
+        v, limits = self.fade * v + test, self._limits
         if share < 1:
             v *= share
+        if not self._steady:
+            v += self._residue
         if limits.rate_limited:
             moved = reference - before
             v = np.maximum(v, self.last + np.minimum(-limits.change - moved, 0))
@@ -49,19 +52,27 @@ class Bounds(Stateful):
 
     def advance(self, played: Array) -> None:
         """Let one step pass."""
-        self.last = played
-        if self._steady:
-            return
-        self.fade = np.minimum(self.fade + self._rise, self._wanted)
-        self._residue = self._residue * (self._keep * (np.abs(self._residue) > 1e-9 * self._limit))
+        self.last, self._mean = played, self._mean + self._smoothing * (played - self._mean)
+        if not self._steady:
+            self.fade = np.minimum(self.fade + self._rise, self._wanted)
+            self._residues *= self._keep * (np.abs(self._residues) > 1e-9 * self._limit)
+            self._residue = self._residues.sum(axis=0)
 
-    def allow(self, wanted: Array, share: float) -> None:
-        """Fade in the axes that are `wanted`, and let the others' v die away from where it is."""
+    def allow(self, wanted: Array) -> None:
+        """Fade in the axes that are `wanted`, and let the others' v die away from where it is.
+
+        The robot leans on v's mean, which goes slowly. The rest may be a swing, and goes quickly.
+        """
         released = (self.fade > 0) & (wanted == 0)
-        self._residue = np.where(released, self.last / share if share else 0, self._residue)
+        if released.any():
+            self._residues[:, released] = np.array([self._mean, self.last - self._mean])[:, released]
+            self._residue = self._residues.sum(axis=0)
         self._wanted, self.fade = wanted * 1.0, self.fade * wanted
         self._steady = not (self._residue.any() or (self.fade != wanted).any())
 
     def restart(self) -> None:
         """Start again from no correction at all."""
-        self.fade, self.last, self._residue, self._wanted = np.zeros((4, len(self._limit)))
+        self.fade, self.last, self._mean, self._residue, self._wanted = np.zeros(
+            (5, len(self._limit))
+        )
+        self._residues, self._steady = np.zeros((2, len(self._limit))), False

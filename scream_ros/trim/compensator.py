@@ -17,7 +17,7 @@ from scream_ros.trim.monitor import Summary
 
 PERIOD = 0.1  # seconds between updates
 REHEARSAL = 3.0  # seconds for which new learners learn before they are played
-GENTLE = 0.09, 0.25  # a later test signal is within these shares of the limit and of the error
+GENTLE = 0.09, 0.15  # a later test signal is within these shares of the limit and of the error
 EARLY, CLEAR = 5.0, 25  # it may end after a multiple of these seconds, at this significance
 
 
@@ -96,19 +96,22 @@ class TrimCompensator(Stateful):
         return np.asarray(y - predicted)
 
     def learned(self) -> Learned:
-        return (
-            self.models.learned() | self.learners.learned() | {"peaks": self.features.peaks.copy()}
-        )
+        extremes = [(*axis.monitor.known, axis.monitor.peak) for axis in self.axes]
+        seen = {"peaks": self.features.peaks.copy(), "extremes": np.array(extremes)}
+        return self.models.learned() | self.learners.learned() | seen
 
     def adopt(self, learned: Mapping[str, Any]) -> None:
         """Take over what was learned. An axis that had no response explores."""
         self.models.adopt(learned)
         self.learners.adopt(learned)
         self.features.peaks = entry(learned, "peaks", self.features.peaks.shape)
+        seen = entry(learned, "extremes", (len(self.axes), 3)).tolist()
         self.restored()
         for index in np.flatnonzero(self.models.known).tolist():
             self.exploration.end(index)
             self.axes[index].accept(0.0, 0.0)
+            self.axes[index].monitor.begin(*seen[index][:2])
+            self.axes[index].monitor.peak = seen[index][2]
         self._prepare_test()
 
     def restored(self) -> None:
@@ -160,6 +163,7 @@ class TrimCompensator(Stateful):
                 self.models.assume(index, fit.response, fit.error)
                 self._assume(index)
                 self.learners.forget(index)
+                self.axes[index].monitor.begin(fit.spread, fit.roughness)
                 settling = self._settle(index, y[index], r[index], v[index])
                 self.axes[index].accept(settling, REHEARSAL)
             elif full[index]:
@@ -169,7 +173,7 @@ class TrimCompensator(Stateful):
 
     def _assume(self, index: int) -> None:
         response = self.models.response(index)
-        self.features.assume(index, response, self.models.slips(index))
+        self.features.assume(index, response)
         self.learners.assume(index, response, self.models.errors[index])
 
     def _settle(self, index: int, y: float, r: float, v: float) -> float:
@@ -177,5 +181,4 @@ class TrimCompensator(Stateful):
         self.models.settle(index, r, v)
         phi = self.features.settle(index, y, self.models.predicted[index])
         self.learners.settle(index, phi, v)
-        response = self.models.response(index)
-        return float(np.clip((response.delay + 4 / response.decay) * self._dt, 0.5, 3))
+        return float(np.clip(self.models.response(index).settling * self._dt, 0.5, 3))

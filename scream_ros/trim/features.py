@@ -78,8 +78,8 @@ class Features(Stateful):
         """The next reference, if its speed stays as it is."""
         return self._expected[0].copy()
 
-    def assume(self, axis: int, response: Response, slips: bool) -> None:
-        self._slips[axis], self._dead_time[axis] = slips, response.delay + 1
+    def assume(self, axis: int, response: Response) -> None:
+        self._slips[axis], self._dead_time[axis] = response.slips, response.delay + 1
         self.restored()
 
     def restart(self, reference: Array) -> None:

@@ -35,6 +35,8 @@ class Fit(NamedTuple):
     response: Response | None = None
     error: Array = np.zeros(0)  # a bound on |true G − response| at each of the `frequencies`
     significance: float = 0.0
+    spread: float = 0.0  # the range of the disturbance d = y − G u
+    roughness: float = 0.0  # its highest mean squared change in a step, over a tenth of a second
 
 
 def fit_response(test: Array, u: Array, y: Array, valid: Array, dt: float, block: int = 1) -> Fit:
@@ -52,7 +54,8 @@ def fit_response(test: Array, u: Array, y: Array, valid: Array, dt: float, block
     response = _reduced(omega[seen], measured, deviation, dt, block)
     if response is None:
         return Fit(UNSTABLE)
-    gain, significance = arx.answer(changes[0], response, block)
+    expected, followed = _through(response, block, changes[0], changes[1] - changes[0])
+    gain, significance = arx.regress(changes[2] - followed, expected)
     if not significance > SIGNIFICANT:
         return Fit(SILENT)
     if not GAINS[0] < response.gain < GAINS[1]:
@@ -64,7 +67,17 @@ def fit_response(test: Array, u: Array, y: Array, valid: Array, dt: float, block
     misfit = np.maximum(np.abs(measured - modelled[seen]) - deviation, 0)
     error[seen] = misfit + np.minimum(deviation, UNSEEN * error[seen])
     error[~seen] += error[seen][-1]
-    return Fit(ACCEPTED, response, error, significance)
+    moves = changes[2] - expected - followed * response.reference_scale
+    moves *= np.arange(len(moves)) > min(response.settling / block, len(moves) / 4)
+    roughness = uniform_filter1d((moves / block) ** 2, max(round(0.1 / dt / block), 1)).max()
+    return Fit(ACCEPTED, response, error, significance, np.ptp(moves.cumsum()), roughness)
+
+
+def _through(response: Response, block: int, *signals: Array) -> Array:
+    """Return G's answer to each signal, from rest."""
+    size = 2 ** math.ceil(math.log2(2 * len(signals[0])))
+    spectra = np.fft.rfft(signals, size) * response.at(math.tau * np.fft.rfftfreq(size) / block)
+    return np.fft.irfft(spectra)[:, : len(signals[0])]
 
 
 class _Arx:
@@ -74,7 +87,6 @@ class _Arx:
     """
 
     def __init__(self, u: Array, y: Array, valid: Array, dt: float, direct: bool) -> None:
-        self._u, self._y = u, y
         self._poles = np.exp(-1 / np.geomspace(3, max(2 / dt, 10), 6))
         self._u_lags = np.arange(1 - direct, math.ceil(LONGEST_DELAY / dt) + 3)
         self._y_lags = np.arange(1, min(len(self._u_lags), 10) + 1)
@@ -101,16 +113,12 @@ class _Arx:
         variance = self._variance * np.abs((slope.conj() * (self._inverse @ slope)).sum(axis=0))
         return G, np.sqrt(variance)
 
-    def answer(self, test: Array, response: Response, block: int) -> tuple[float, float]:
-        """Regress y − G r on G · test, both whitened. Return the slope, and its t statistic."""
-        size = 2 ** math.ceil(math.log2(2 * len(test)))
-        omega = math.tau * np.fft.rfftfreq(size)
-        spectra = np.fft.rfft([test, self._u - test], size) * response.at(omega / block)
-        expected, followed = np.fft.irfft(spectra)[:, : len(test)]
+    def regress(self, answer: Array, expected: Array) -> tuple[float, float]:
+        """Regress one signal on another, both whitened. Return the slope, and its t statistic."""
         A = self._theta[: len(self._y_lags) + len(self._poles)]
         expected, answer = (
             (each - A @ self._filtered(each, self._y_lags)) * np.sqrt(self._weights)
-            for each in (expected, self._y - followed)
+            for each in (expected, answer)
         )
         power = expected @ expected + TINY
         slope = float(answer @ expected / power)

@@ -11,14 +11,9 @@ from scream_ros.learned import Learned, entry
 from scream_ros.stateful import Stateful
 from scream_ros.trim.response import FREQUENCIES, PROMPT, Response, Responses
 
-SERVO = 0.12  # an axis whose steady gain is found this near to 1 is taken to arrive in the end
-
 
 class Models(Stateful):
     """Predicts ŷ = G (v + κ r), so that the disturbance is d = y − ŷ.
-
-    κ makes a servo's steady gain exactly 1. Otherwise a small error in the gain would make d grow
-    with the distance from the origin.
 
     Attributes:
         known: Which axes have a response.
@@ -38,10 +33,6 @@ class Models(Stateful):
 
     def response(self, axis: int) -> Response:
         return Response(self._b[axis], self._a[axis], int(self._delays[axis]))
-
-    def slips(self, axis: int) -> bool:
-        """Whether the axis stops short of its command, or beyond it, in proportion."""
-        return not abs(self.response(axis).gain - 1) < SERVO
 
     def assume(self, axis: int, response: Response, error: Array) -> None:
         self._b[axis], self._a[axis], self._delays[axis] = response
@@ -83,5 +74,5 @@ class Models(Stateful):
 
     def _derive(self, axis: int) -> None:
         response = self.response(axis)
-        self._kappa[axis] = 1 if self.slips(axis) else 1 / response.gain
+        self._kappa[axis] = response.reference_scale
         self._responses.assume(axis, response)

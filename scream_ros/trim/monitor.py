@@ -8,13 +8,14 @@ from scream_ros.safety.performance import Performance
 from scream_ros.stateful import Stateful
 
 HORIZON = 0.25  # seconds: the unit of time of the performance monitor
-MEMORY = 60  # seconds, of the disturbance's range
+MEMORY, GROWTH = 60, 3  # seconds: the time constants with which the extremes fall and rise
 USUAL = 5  # seconds, of the error's geometric mean
 STRUGGLING = 16  # times the usual squared error
 NOVEL = 2  # times the disturbance's range, or its highest rate of change
-HARMFUL = 0.2  # of the untrimmed squared error
-PATIENCE = 0.45  # seconds for which a small surprise is ridden out
-STILL, PUSHED = 0.025, 0.5  # shares of the limit
+HARMFUL, CONTRADICTED = 0.05, 0.7  # of the untrimmed robot's peak squared error
+PATIENCE = 0.35  # seconds for which a small surprise is ridden out
+PUSHED = 0.5  # of the limit: ŷ never has to move further than this to show that y is blocked
+STILL = 0.05  # of ŷ's move
 NEGLIGIBLE = 0.1
 
 
@@ -31,67 +32,94 @@ class Summary(NamedTuple):
 
 
 class AxisMonitor(Stateful):
-    """Three tests, each of which releases the correction.
+    """Four tests, each of which releases the correction.
 
-    - Blocked: y stays within STILL · limit, off its reference, while ŷ moves PUSHED · limit.
+    - Blocked: y stands still, off its reference, while ŷ moves further than friction explains.
     - Surprised: the disturbance is NOVEL, and the error shows that trim is STRUGGLING with it.
       A model that has become wrong shows in this way, since its error passes for a disturbance.
+    - Contradicted: the model claims a saving, yet the error is near the untrimmed robot's peak.
     - The `Performance` monitor, which locks out a correction that costs more than it saves.
+
+    Attributes:
+        peak: The recent peak of the untrimmed robot's squared error, as far as it is known.
     """
 
     state = (
-        "performance", "blocked", "surprised", "novel", "_y", "_predicted", "_low", "_high",
-        "_roughness", "_usual", "_lasted", "_age",
+        "performance", "blocked", "surprised", "novel", "peak", "_y", "_predicted", "_low", "_high",
+        "_roughness", "_usual", "_lasted", "_young", "_leeway",
     )  # fmt: skip
 
     def __init__(self, limit: float, period: float) -> None:
         self._limit, self._period = limit, period
-        self._y = self._predicted = 0.0
+        self._y = self._predicted = self._leeway = self.peak = 0.0
         self.blocked = False
-        self.forget()
+        self.begin(0.0, 0.0)
 
-    def forget(self) -> None:
+    @property
+    def known(self) -> tuple[float, float]:
+        """The arguments with which `begin` goes on from here."""
+        return self._high - self._low, self._roughness
+
+    def begin(self, spread: float, roughness: float) -> None:
+        """Start on a new model, whose disturbance has had this range and this roughness."""
         self.performance = Performance()
         self.surprised = self.novel = False
-        self._low = self._high = self._roughness = self._usual = self._lasted = self._age = 0.0
+        self._low, self._high, self._roughness, self._young = 0.0, spread, roughness, True
+        self._usual = self._lasted = 0.0
 
     def anchor(self, y: float, predicted: float) -> None:
         self._y, self._predicted, self.blocked = y, predicted, False
+        self._leeway = min(PUSHED * self._limit, NOVEL * (self._high - self._low))
 
-    def update(self, now: Summary, acting: bool) -> bool:
-        """Judge a period, in which v was `acting` or not. Say whether v must go."""
-        if abs(now.y - self._y) > STILL * self._limit:
-            self.anchor(now.y, now.predicted)
-        elif abs(now.predicted - self._predicted) > PUSHED * self._limit:
-            self.blocked = self.blocked or abs(now.error) > STILL * self._limit
-        d, width = now.y - now.predicted, (NOVEL - 1) * (self._high - self._low)
-        self.novel = self._age > 0 and (
-            not self._low - width <= d <= self._high + width
-            or now.roughness > NOVEL**2 * self._roughness
-        )
-        if not acting:
-            self.surprised, self._lasted = False, 0.0
-            self.performance.locked_out -= self._period / HORIZON
-            return False
+    def watch(self, now: Summary, modelled: bool) -> None:
+        """Take a period in which the correction was out. `modelled` says that ŷ means something."""
+        self.surprised, self._lasted = False, 0.0
+        self.performance.locked_out -= self._period / HORIZON
+        if modelled:
+            self._compare(now)
+        if not (self.novel or self.blocked) or not modelled:
+            self.peak = max(self._followed(self.peak, 0.0), now.measured)
+
+    def judge(self, now: Summary) -> bool:
+        """Take a period in which the correction was played. Say whether it must go."""
+        self._compare(now)
         self.surprised = self.novel and now.measured > STRUGGLING * self._usual
-        self._lasted = max(
-            self._lasted + (self._period if self.surprised else -self._period / 2), 0
-        )
-        if self.blocked:
+        self._lasted = max(self._lasted + self._period * (1 if self.surprised else -0.5), 0)
+        if self.blocked or (now.plain > 2 * now.measured > 2 * CONTRADICTED * self.peak):
             return True
         if self.surprised:
-            return self._lasted > PATIENCE or now.measured > HARMFUL * self.performance.plain
-        self._get_used_to(d, now)
+            return self._lasted > PATIENCE or now.measured > HARMFUL * self.peak
+        self._get_used_to(now)
         idle = now.own < NEGLIGIBLE * now.measured + TINY
-        return self.performance.book(self._period / HORIZON, now.measured, now.plain, 0, idle, 0)
+        # A wrong model overstates the plain error, so it is believed only while trim is working.
+        believed = idle or now.measured < NEGLIGIBLE * now.plain
+        self.peak = self._followed(self.peak, now.plain * believed)
+        return self.performance.book(
+            self._period / HORIZON, now.measured, now.plain, 0.0, idle, NEGLIGIBLE * self.peak
+        )
 
-    def _get_used_to(self, d: float, now: Summary) -> None:
-        if not self._age:
-            self._low = self._high = d
-            self._usual = now.measured
-        self._age += self._period
-        shrink = self._period / MEMORY * (self._high - self._low) / 2
-        self._low, self._high = min(self._low + shrink, d), max(self._high - shrink, d)
-        self._roughness = max(self._roughness * (1 - self._period / MEMORY), now.roughness)
+    def _compare(self, now: Summary) -> None:
+        if abs(now.y - self._y) > STILL * self._leeway:
+            self.anchor(now.y, now.predicted)
+        elif abs(now.predicted - self._predicted) > self._leeway:
+            self.blocked = self.blocked or abs(now.error) > abs(now.y - self._y)
+        d, spread = now.y - now.predicted, self._high - self._low
+        if self._young:
+            self._low, self._high, self._usual = d - spread / 2, d + spread / 2, self.peak / STRUGGLING
+            self._young = False
+        inside = self._low - (NOVEL - 1) * spread <= d <= self._high + (NOVEL - 1) * spread
+        self.novel = not inside or now.roughness > NOVEL**2 * self._roughness
+
+    def _followed(self, peak: float, square: float) -> float:
+        grown = max(peak * (1 + 2 * self._period / GROWTH), 1e-6 * square)
+        return max(peak * (1 - self._period / MEMORY), min(square, grown))
+
+    def _get_used_to(self, now: Summary) -> None:
+        """The extremes grow slowly, so that a swing that is building up stays novel."""
+        d, spread = now.y - now.predicted, self._high - self._low
+        shrink, grow = spread / 2 * self._period / MEMORY, spread / 2 * self._period / GROWTH + TINY
+        self._low = min(self._low + shrink, max(d, self._low - grow))
+        self._high = max(self._high - shrink, min(d, self._high + grow))
+        self._roughness = self._followed(self._roughness, now.roughness)
         ratio = (now.measured + TINY) / (self._usual + TINY)
         self._usual = (self._usual + TINY) * math.pow(ratio, self._period / USUAL)

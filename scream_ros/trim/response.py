@@ -11,6 +11,7 @@ from scream_ros.stateful import Stateful
 ORDER = 4
 LONGEST_DELAY = 0.35  # seconds
 FREQUENCIES = 96
+SERVO = 0.12  # an axis whose steady gain is found this near to 1 is taken to arrive in the end
 
 
 def frequencies(dt: float) -> Array:
@@ -42,6 +43,24 @@ class Response(NamedTuple):
     def decay(self) -> float:
         """The share of the slowest mode that dies away in a step; negative if it grows."""
         return float(1 - np.abs(1 + np.roots(self.a[::-1])).max())
+
+    @property
+    def settling(self) -> float:
+        """The steps after which 2% of a transient is left."""
+        return self.delay + 4 / self.decay
+
+    @property
+    def slips(self) -> bool:
+        """Whether the axis stops short of its command, or beyond it, in proportion."""
+        return not abs(self.gain - 1) < SERVO
+
+    @property
+    def reference_scale(self) -> float:
+        """The κ in ŷ = G (v + κ r), which makes a servo's steady gain exactly 1.
+
+        Otherwise a small error in the gain would make y − ŷ grow with the distance from the origin.
+        """
+        return 1.0 if self.slips else 1 / self.gain
 
     def at(self, omega: Array) -> Array:
         delta = np.exp(1j * omega) - 1
