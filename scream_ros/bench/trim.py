@@ -81,7 +81,9 @@ def compare(job: tuple[str, int, bool]) -> dict[str, float]:
     )
     if shape is references.cycle:
         errors[ILC] = peers.tuned(
-            lambda s: follow(robot, seed, path, peers.iterative_learning(dt, robot.limit, s, CYCLE)),
+            lambda s: follow(
+                robot, seed, path, peers.iterative_learning(dt, robot.limit, s, CYCLE)
+            ),
             np.array([lag, np.ones(axes), np.full(axes, 0.02)]),
             peers.ILC_ROUNDS[:rounds],
         )
@@ -100,7 +102,9 @@ def run(out: Path, options: Options) -> list[Result]:
     _plot(results, out / "trim.png")
     cases = range(FIRST_CASE, FIRST_CASE + (len(SURPRISES) if options.quick else CASES))
     batches = [cases[start : start + BATCH] for start in range(0, len(cases), BATCH)]
-    outcomes = [each for batch in parallel(survive, batches, options, "surprises") for each in batch]
+    outcomes = [
+        each for batch in parallel(survive, batches, options, "surprises") for each in batch
+    ]
     for surprise in SURPRISES:
         results += _summary(surprise, [each for each in outcomes if each.surprise == surprise])
     return results + _summary("any surprise", outcomes)
@@ -126,7 +130,9 @@ def _plot(results: list[Result], path: Path) -> None:
     axes = figure.subplots()
     for algorithm, style in ((LEAD, "C7s"), (ILC, "C0^"), (OURS, "C3o")):
         rows = [result for result in results if result.algorithm == algorithm]
-        axes.plot([r.mean for r in rows], [names.index(r.scenario) for r in rows], style, label=algorithm)
+        axes.plot(
+            [r.mean for r in rows], [names.index(r.scenario) for r in rows], style, label=algorithm
+        )
     axes.set_yticks(range(len(names)), names)
     axes.set(xscale="log", xlabel="RMS error as a share of the untrimmed robot's")
     axes.invert_yaxis()

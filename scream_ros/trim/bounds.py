@@ -65,7 +65,9 @@ class Bounds(Stateful):
         """
         released = (self.fade > 0) & (wanted == 0)
         if released.any():
-            self._residues[:, released] = np.array([self._mean, self.last - self._mean])[:, released]
+            self._residues[:, released] = np.array([self._mean, self.last - self._mean])[
+                :, released
+            ]
             self._residue = self._residues.sum(axis=0)
         self._wanted, self.fade = wanted * 1.0, self.fade * wanted
         self._steady = not (self._residue.any() or (self.fade != wanted).any())

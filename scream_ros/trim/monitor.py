@@ -105,7 +105,11 @@ class AxisMonitor(Stateful):
             self.blocked = self.blocked or abs(now.error) > abs(now.y - self._y)
         d, spread = now.y - now.predicted, self._high - self._low
         if self._young:
-            self._low, self._high, self._usual = d - spread / 2, d + spread / 2, self.peak / STRUGGLING
+            self._low, self._high, self._usual = (
+                d - spread / 2,
+                d + spread / 2,
+                self.peak / STRUGGLING,
+            )
             self._young = False
         inside = self._low - (NOVEL - 1) * spread <= d <= self._high + (NOVEL - 1) * spread
         self.novel = not inside or now.roughness > NOVEL**2 * self._roughness
