@@ -37,13 +37,15 @@ class Case:
         random = np.random.default_rng(number)
         self.surprise = SURPRISES[number % len(SURPRISES)]
         bandwidth = math.exp(random.uniform(math.log(8), math.log(60)))
-        self.servo = servo = Servo([0], DT, random.integers(6), bandwidth, random.uniform(0.2, 1.1))
+        self.servo = servo = Servo(
+            [0], DT, int(random.integers(6)), bandwidth, random.uniform(0.2, 1.1)
+        )
         servo.friction, servo.weight, servo.tone = (
             bandwidth**2 * random.uniform(0, [0.003, 0.02, 0.005]) * (random.random(3) < 0.7)
         )
         servo.pitch = math.tau * random.uniform(0.2, 2)
         shape, reach = REFERENCES[random.integers(len(REFERENCES))], random.uniform(0.1, 0.6, 1)
-        self.reference: Array = shape(DT * np.arange(END), reach, random)[:, 0]
+        self.reference: Array = shape(DT * np.arange(END, dtype=np.float64), reach, random)[:, 0]
         self._share, self._reading = random.uniform(0.2, 0.9), 0.0
 
     def measure(self, step: int) -> float:

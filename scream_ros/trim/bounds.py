@@ -30,7 +30,8 @@ class Bounds(Stateful):
         self._bounded = bool(np.isfinite([limits.lower, limits.upper]).any())
         self._rise, self._keep = dt / FADE_IN, np.exp(-dt / np.array(DECAYS))[:, None]
         self._smoothing = min(dt / MEAN, 1)
-        self.restart()
+        self.fade, self.last, self._mean, self._residue, self._wanted = np.zeros((5, len(limit)))
+        self._residues, self._steady = np.zeros((2, len(limit))), False
 
     def admit(
         self, v: Array, test: Array | float, share: float, reference: Array, before: Array
@@ -75,6 +76,6 @@ class Bounds(Stateful):
     def restart(self) -> None:
         """Start again from no correction at all."""
         self.fade, self.last, self._mean, self._residue, self._wanted = np.zeros(
-            (5, len(self._limit))
+            (5, len(self.last))
         )
-        self._residues, self._steady = np.zeros((2, len(self._limit))), False
+        self._residues = 0 * self._residues

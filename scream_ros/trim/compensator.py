@@ -14,6 +14,8 @@ from scream_ros.trim.features import Features
 from scream_ros.trim.learners import Learners
 from scream_ros.trim.models import Models
 from scream_ros.trim.monitor import Summary
+from scream_ros.trim.repetition import Repetition
+from scream_ros.trim.small_gain import uncertainty
 
 PERIOD = 0.1  # seconds between updates
 REHEARSAL = 3.0  # seconds for which new learners learn before they are played
@@ -30,7 +32,7 @@ class TrimCompensator(Stateful):
     """
 
     state = (
-        "exploration", "models", "features", "learners", "axes", "trimming",
+        "exploration", "models", "features", "learners", "repetition", "axes", "trimming",
         "_log", "_filled", "_tried",
     )  # fmt: skip
 
@@ -39,6 +41,7 @@ class TrimCompensator(Stateful):
         self._dt, self._limit, self._amplitude = dt, limit, amplitude
         self.exploration, self.models = Exploration(count, dt, seed), Models(count, dt)
         self.features, self.learners = Features(count, dt, steps), Learners(count, dt, steps)
+        self.repetition = Repetition(limit, dt, steps)
         self.axes = Axes(Axis(each, steps * dt) for each in limit.tolist())
         self.trimming, self._tried = np.zeros((2, count))
         # y, its target, v and ŷ, from the step before the period on
@@ -51,6 +54,7 @@ class TrimCompensator(Stateful):
         """Begin without a past, with the correction v in force."""
         self.exploration.interrupt()
         self.features.restart(r)
+        self.repetition.restart()
         self._filled, self.trimming = 0, 0 * self.trimming
         for index, axis in enumerate(self.axes):
             seconds = self._settle(index, y[index], r[index], v[index])
@@ -61,7 +65,8 @@ class TrimCompensator(Stateful):
     def propose(self, sample: Array, preview: Array | None) -> Array:
         """Return v for a step's [r, y]."""
         phi = self.features.push(sample, preview)
-        return np.einsum("ij,ij->j", self.learners.decision, phi)  # type: ignore[no-any-return]
+        v: Array = np.einsum("ij,ij->j", self.learners.decision, phi)
+        return v + self.repetition.plan[self._filled]
 
     def coast(self, guess: Array) -> Array:
         """Stand in for a lost step, and return its [r, y]. Without a model, y is `guess`."""
@@ -76,6 +81,7 @@ class TrimCompensator(Stateful):
         self._filled += 1
         self._log[self._filled] = y, target, v, self.models.predicted
         self.models.advance(r, v)
+        self.learners.advance()
         self.features.advance(self.models.predicted)
         if self._exploring:
             self.exploration.note(v * (self.test != 0) * (not frozen), r + v, y)
@@ -98,12 +104,18 @@ class TrimCompensator(Stateful):
     def learned(self) -> Learned:
         extremes = [(*axis.monitor.known, axis.monitor.peak) for axis in self.axes]
         seen = {"peaks": self.features.peaks.copy(), "extremes": np.array(extremes)}
-        return self.models.learned() | self.learners.learned() | seen
+        return (
+            self.models.learned()
+            | self.learners.learned()
+            | self.repetition.memory.learned()
+            | seen
+        )
 
     def adopt(self, learned: Mapping[str, Any]) -> None:
         """Take over what was learned. An axis that had no response explores."""
         self.models.adopt(learned)
         self.learners.adopt(learned)
+        self.repetition.memory.adopt(learned)
         self.features.peaks = entry(learned, "peaks", self.features.peaks.shape)
         seen = entry(learned, "extremes", (len(self.axes), 3)).tolist()
         self.restored()
@@ -132,14 +144,17 @@ class TrimCompensator(Stateful):
         own = self.learners.respond(self.features.end_period(), v[:, 1:])
         signals = np.array([e, own, e - own, d[:, 1:] - d[:, :-1]])
         squares = np.einsum("ijk,ijk->ij", signals, signals) / e.shape[1]
-        summaries = np.array([*squares, y[:, -1], predicted[:, -1], e[:, -1]]).T.tolist()
+        ends = y[:, -1], predicted[:, -1], e[:, -1], self.features.moving
+        summaries = np.array([*squares, *ends]).T.tolist()
         for index, (axis, summary) in enumerate(zip(self.axes, summaries)):
             if axis.update(Summary(*summary), self.models.known[index]):
                 self._explore_again(index)
         self.trimming = np.array([axis.phase == Phase.TRIMMING for axis in self.axes]) * 1.0
         counts = np.array([axis.learning for axis in self.axes])
+        if self.models.known.any():
+            self.repetition.update(signals[2] + self.learners.mixed(), d[:, 1:], counts, frozen)
         if counts.any() and not frozen:
-            self.learners.update(signals[2], self.features.peaks, counts)
+            self.learners.update(signals[2], self.features, counts)
 
     def _explore_again(self, index: int) -> None:
         """The test signal stays small beside the error, so that exploring does no harm."""
@@ -174,7 +189,9 @@ class TrimCompensator(Stateful):
     def _assume(self, index: int) -> None:
         response = self.models.response(index)
         self.features.assume(index, response)
-        self.learners.assume(index, response, self.models.errors[index])
+        error = uncertainty(response, self.models.errors[index], self._dt)
+        self.learners.assume(index, response, error)
+        self.repetition.assume(index, response, error)
 
     def _settle(self, index: int, y: float, r: float, v: float) -> float:
         """Start an axis's filters at rest. Return the seconds until that has died away."""

@@ -23,8 +23,10 @@ _ACCELERATION, _SIGN, _REFERENCE = range(SIZE, SIZE + 3)
 _RAW, _CUT, _ROWS = slice(SIZE + 3, SIZE + 5), slice(SIZE + 5, SIZE + 7), SIZE + 7
 SMOOTHING = 0.02  # seconds, of the level and of the acceleration
 CREEP = 0.003  # of the peak speed: a slower move has no clear direction
+GLITCH = 5  # steps: a speed that is cut for longer is no lone jump, but a new kind of reference
+RELEARN = 1.0  # seconds that it stays unfamiliar afterwards
 OUTLIER = 2  # times the recent peak
-MEMORY, GROWTH = 60, 0.15  # seconds: the time constants with which that peak falls and rises
+MEMORY, GROWTH = 60, 0.4  # seconds: the time constants with which that peak falls and rises
 
 
 def poles(dt: float) -> Array:
@@ -55,10 +57,12 @@ class Features(Stateful):
     A step is one product, z′ = M z. Here a column is an axis, since that is quicker.
 
     Attributes:
-        peaks: The recent peaks of |Δ speed|, |Δd| and |speed|.
+        peaks: The recent peaks of |Δ speed|, |Δd| and |speed|. A rest does not lower them.
+        moving: Whether each axis's reference moved in the last period.
+        unfamiliar: Positive while the reference is rougher than any that the learners have seen.
     """
 
-    state = ("_log", "_filled", "peaks", "_expected")
+    state = ("_log", "_filled", "peaks", "_expected", "_cut", "unfamiliar")
 
     def __init__(self, axes: int, dt: float, steps: int) -> None:
         F, g = filter_bank(poles(dt))
@@ -70,6 +74,8 @@ class Features(Stateful):
         self._log, self._filled = np.zeros((steps + 1, _ROWS, axes)), 0
         self._log[:, CONSTANT] = 1
         self.peaks, self._expected = np.zeros((3, axes)), np.zeros((2, axes))
+        self.moving, self._period = np.zeros(axes, dtype=bool), steps * dt
+        self._cut, self.unfamiliar = np.zeros((2, axes))
         self._slips, self._dead_time = np.zeros(axes), np.ones(axes, dtype=int)
         self.restored()
 
@@ -129,7 +135,13 @@ class Features(Stateful):
         log = self._log
         seen = np.abs(log[:-1, [_RAW.start, _RAW.start + 1, SPEED.start]]).max(axis=0)
         grown = np.maximum(self._growth * self.peaks, 1e-3 * seen)
-        self.peaks = np.maximum(self._keep * self.peaks, np.minimum(seen, grown))
+        self.moving = seen[2] > CREEP * self.peaks[2]
+        kept = np.where(self.moving, self._keep * self.peaks, self.peaks)
+        self.peaks = np.maximum(kept, np.minimum(seen, grown))
+        cut = (log[:-1, _RAW.start] != log[:-1, _CUT.start]).sum(axis=0)
+        self._cut = (self._cut + cut) * (cut >= 0.7 * (len(log) - 1))
+        novel = (self._cut >= GLITCH) | ((self.unfamiliar > 0) & (cut > 0))
+        self.unfamiliar = np.where(novel, RELEARN, self.unfamiliar - self._period)
         phi = log[1:, :SIZE].transpose(2, 0, 1).copy()
         phi[..., LEVEL] *= self._slips[:, None]
         self._filled, log[0] = 0, log[-1]

@@ -50,12 +50,15 @@ def fit_response(test: Array, u: Array, y: Array, valid: Array, dt: float, block
     arx = _Arx(changes[1], changes[2], valid[1:], dt * block, direct=block > 1)
     omega = frequencies(dt)
     seen = omega * block <= math.pi
-    measured, deviation = arx.response(omega[seen] * block)
-    response = _reduced(omega[seen], measured, deviation, dt, block)
+    measured, deviation = np.zeros(len(omega), dtype=complex), np.ones(len(omega))
+    measured[seen], deviation[seen] = arx.response(omega[seen] * block)
+    # Where the grid is finer than the record resolves, its points are not independent.
+    crowding = np.maximum(math.tau / (len(y) * block) / np.gradient(omega), 1)
+    response = _reduced(omega, measured, deviation * np.sqrt(crowding), dt, block)
     if response is None:
         return Fit(UNSTABLE)
     expected, followed = _through(response, block, changes[0], changes[1] - changes[0])
-    gain, significance = arx.regress(changes[2] - followed, expected)
+    gain, significance = arx.regress(changes[2], expected, followed)
     if not significance > SIGNIFICANT:
         return Fit(SILENT)
     if not GAINS[0] < response.gain < GAINS[1]:
@@ -63,10 +66,8 @@ def fit_response(test: Array, u: Array, y: Array, valid: Array, dt: float, block
     if not abs(gain - 1) < 0.5:
         return Fit(INCONSISTENT)
     modelled = response.at(omega)
-    error = np.abs(modelled)
-    misfit = np.maximum(np.abs(measured - modelled[seen]) - deviation, 0)
-    error[seen] = misfit + np.minimum(deviation, UNSEEN * error[seen])
-    error[~seen] += error[seen][-1]
+    misfit = np.maximum(np.abs(measured - modelled) - deviation, 0)
+    error = misfit + np.minimum(deviation, np.where(seen, UNSEEN, 1) * np.abs(modelled))
     moves = changes[2] - expected - followed * response.reference_scale
     moves *= np.arange(len(moves)) > min(response.settling / block, len(moves) / 4)
     roughness = uniform_filter1d((moves / block) ** 2, max(round(0.1 / dt / block), 1)).max()
@@ -90,7 +91,10 @@ class _Arx:
         self._poles = np.exp(-1 / np.geomspace(3, max(2 / dt, 10), 6))
         self._u_lags = np.arange(1 - direct, math.ceil(LONGEST_DELAY / dt) + 3)
         self._y_lags = np.arange(1, min(len(self._u_lags), 10) + 1)
-        X = np.vstack((self._filtered(y, self._y_lags), self._filtered(u, self._u_lags)))
+        # The last rows stand for what the filters would have held of the time before the record.
+        self._transients = self._poles[:, None] ** np.arange(len(y))
+        filtered = self._filtered(y, self._y_lags), self._filtered(u, self._u_lags)
+        X = np.vstack((*filtered, self._transients))
         usable = uniform_filter1d(1.0 - valid, 8, origin=3, mode="constant", cval=1) < 0.01
         self._weights = weights = usable * 1.0
         for _ in range(3):
@@ -108,21 +112,31 @@ class _Arx:
         """Return G = B / (1 − A) at each frequency, and its standard deviation."""
         of_y, of_u = self._bases(omega, self._y_lags), self._bases(omega, self._u_lags)
         denominator = 1 - self._theta[: len(of_y)] @ of_y
-        G = self._theta[len(of_y) :] @ of_u / denominator
+        used = len(of_y) + len(of_u)
+        G = self._theta[len(of_y) : used] @ of_u / denominator
         slope = np.vstack((of_y * G, of_u)) / denominator
-        variance = self._variance * np.abs((slope.conj() * (self._inverse @ slope)).sum(axis=0))
+        variance = self._variance * np.abs(
+            (slope.conj() * (self._inverse[:used, :used] @ slope)).sum(axis=0)
+        )
         return G, np.sqrt(variance)
 
-    def regress(self, answer: Array, expected: Array) -> tuple[float, float]:
-        """Regress one signal on another, both whitened. Return the slope, and its t statistic."""
+    def regress(self, y: Array, expected: Array, followed: Array) -> tuple[float, float]:
+        """Regress y on G · test and G · r, whitened. Return the first slope and its t statistic.
+
+        G · r comes with two of its differences, so that a small error in G does not pass for noise.
+        """
         A = self._theta[: len(self._y_lags) + len(self._poles)]
-        expected, answer = (
-            (each - A @ self._filtered(each, self._y_lags)) * np.sqrt(self._weights)
-            for each in (expected, answer)
+        y, expected, followed = (
+            each - A @ self._filtered(each, self._y_lags) for each in (y, expected, followed)
         )
+        root = np.sqrt(self._weights)[:, None]
+        changes = [np.diff(followed, n, prepend=[0] * n) for n in range(3)]
+        others = root * np.column_stack([*changes, *self._transients])
+        pair = root * np.column_stack([y, expected])
+        y, expected = (pair - others @ np.linalg.lstsq(others, pair, rcond=None)[0]).T
         power = expected @ expected + TINY
-        slope = float(answer @ expected / power)
-        return slope, slope * math.sqrt(power / (np.mean((answer - slope * expected) ** 2) + TINY))
+        slope = float(y @ expected / power)
+        return slope, slope * math.sqrt(power / (np.mean((y - slope * expected) ** 2) + TINY))
 
     def _filtered(self, signal: Array, lags: NDArray[np.intp]) -> Array:
         """Return the signal at each lag, and then a chain of all-pass filters of the last."""

@@ -10,20 +10,33 @@ from scream_ros.arrays import TINY, Array
 from scream_ros.learned import Learned, entry
 from scream_ros.learning.hedge import Hedge
 from scream_ros.stateful import Stateful
-from scream_ros.trim.features import DIRECTION, DISTURBANCE, JUMP, PREVIEW, SIZE, SPEED
+from scream_ros.trim.features import (
+    CONSTANT,
+    DIRECTION,
+    DISTURBANCE,
+    JUMP,
+    LEVEL,
+    PREVIEW,
+    SIZE,
+    SPEED,
+    Features,
+)
 from scream_ros.trim.response import Response, Responses
 from scream_ros.trim.small_gain import SmallGain
 
 MEMORIES = (40.0, 4.0)  # seconds
 LEARNERS = ((0, DISTURBANCE.start), (0, SIZE), (1, SIZE))  # each one's memory, and its features
+BORROWED = 0.3  # seconds' worth of the long memory is added to the short one
 SLEW = 1e-4  # the weight of (lag · Δv)², where the squared error's is 1
 JERK = 0.1  # and of (Δ²v)²
-ROUGH = 1e-3  # of the reference's squared acceleration, as a ridge on its features
-PRIOR = 100  # steps
-DIR = 1e-2
-SPD = 1e-6
+# The ridge is the cost of noise that is never seen: so many steps of it in the speed, at these
+# shares of its peak change and of its peak, in the direction, at this size, and in the level, at
+# so many seconds of the peak speed.
+PRIOR, ROUGH, UNSTEADY, WAVERING, DRIFTING = 100, 0.01, 1e-4, 0.03, 0.003
+AFTER_A_JUMP = 0.003  # the least weight of a period
+SWITCHING = 0.15  # seconds in which the θ that is played follows the learners'
 RATE, SHARE = 2.0, 1e-5  # Hedge's, each second
-LEVEL = 2.0  # seconds, of the mean loss that Hedge's losses are measured in
+RECENT = 2.0  # seconds, of the mean loss that Hedge's losses are measured in
 RISE, FALL = 0.8, 4  # the most that one period moves a log-weight
 
 
@@ -40,8 +53,8 @@ class Learners(Stateful):
     """
 
     state = (
-        "hedge", "decision", "_policies", "_moments", "_domain", "_responses",
-        "_outputs", "_last", "_level", "_turn",
+        "hedge", "decision", "_mixture", "_policies", "_moments", "_domain", "_responses",
+        "_last", "_level", "_turn",
     )  # fmt: skip
 
     def __init__(self, axes: int, dt: float, steps: int) -> None:
@@ -49,20 +62,22 @@ class Learners(Stateful):
         self._keep = np.exp(-self._period / np.array(MEMORIES))[:, None]
         self.hedge = Hedge(np.ones((1 + count, axes)), RATE * self._period, SHARE * self._period)
         self.decision, self._policies = np.zeros((SIZE, axes)), np.zeros((count, axes, SIZE))
+        self._mixture, self._following = self.decision.copy(), min(dt / SWITCHING, 1)
+        self._borrowed, self._dt = BORROWED / dt, dt
         self._moments = np.zeros((len(MEMORIES), axes, SIZE + 1, SIZE + 1))
         self._domain = SmallGain(axes, dt, count)
         self._responses = Responses(axes, dt, steps, SIZE + count + 1)
-        self._outputs = np.zeros((axes, steps + 1, SIZE + count + 1))
+        self._filtered = np.zeros((axes, steps, SIZE + count + 1))  # Gφ, each learner's Gv, and Gv
         self._last = np.zeros((axes, steps + 2, SIZE))
         self._level, self._slew, self._turn = np.zeros(axes), np.zeros((axes, 1, 1)), 0
 
-    def assume(self, axis: int, response: Response, error: Array) -> None:
+    def assume(self, axis: int, response: Response, uncertainty: Array) -> None:
         self._responses.assume(axis, response)
-        self._domain.assume(axis, response, error)
+        self._domain.uncertainty[axis] = uncertainty
         self._slew[axis] = SLEW**0.5 * max(response.lag, 2)
 
     def forget(self, axis: int) -> None:
-        self.decision[:, axis] = self._policies[:, axis] = 0
+        self.decision[:, axis] = self._mixture[:, axis] = self._policies[:, axis] = 0
         self._moments[:, axis] = self._level[axis] = 0
         self._domain.forget(axis)
         weights = self.hedge.weights.copy()
@@ -74,36 +89,50 @@ class Learners(Stateful):
         self._responses.settle(axis, np.concatenate((phi, self._policies[:, axis] @ phi, [v])))
         self._last[axis] = phi
 
+    def advance(self) -> None:
+        """Let a step pass. A sudden change of θ would be a jump in v."""
+        self.decision += self._following * (self._mixture - self.decision)
+
     def respond(self, phi: Array, v: Array) -> Array:
         """Take a period's φ and v, and return G v."""
         proposed = phi @ self._policies.transpose(1, 2, 0)
-        outputs = self._responses.outputs(np.concatenate((phi, proposed, v[..., None]), axis=2))
-        self._outputs = np.concatenate((self._outputs[:, -1:], outputs), axis=1)
+        self._filtered = self._responses.along(
+            np.concatenate((phi, proposed, v[..., None]), axis=2)
+        )
         self._last = np.concatenate((self._last[:, -2:], phi), axis=1)
-        return self._outputs[:, :-1, -1]
+        return self._filtered[..., -1]
 
-    def update(self, plain: Array, peaks: Array, counts: Array) -> None:
-        """Learn from that period's e₀, on the axes where it `counts`. `peaks` are the features'."""
-        (axes, steps), filtered = plain.shape, self._outputs[:, :-1]
+    def mixed(self) -> Array:
+        """Return the G v of that period's proposals, as if they had been played in full."""
+        return np.einsum("ijk,ki->ij", self._filtered[..., SIZE:-1], self.hedge.weights[1:])  # type: ignore[no-any-return]
+
+    def update(self, plain: Array, features: Features, counts: Array) -> None:
+        """Learn from that period's e₀, on the axes where it `counts`."""
+        (axes, steps), filtered = plain.shape, self._filtered
         rows, changes = np.zeros((axes, 3, steps, SIZE + 1)), self._last[:, 1:] - self._last[:, :-1]
         rows[:, 0, :, :SIZE], rows[:, 0, :, SIZE] = filtered[..., :SIZE], plain
         rows[:, 1, :, :SIZE] = self._slew * changes[:, 1:]
         rows[:, 2, :, :SIZE] = JERK**0.5 * (changes[:, 1:] - changes[:, :-1])
         stacked = rows.reshape(axes, -1, SIZE + 1)
-        keep = np.where(counts, self._keep, 1)
+        # The long memory does not fade during a rest, so the next move finds what the last taught.
+        keep = np.where([counts & features.moving, counts], self._keep, 1)
         self._moments *= keep[..., None, None]
-        self._moments += (stacked * counts[:, None, None]).swapaxes(1, 2) @ stacked
+        # No correction removes most of a jump's error, so that must not outweigh the smooth moves.
+        jumps, usual = (self._last[:, -1, JUMP] ** 2).sum(axis=1), features.peaks[2] ** 2 + TINY
+        weights = counts * np.maximum(usual / (usual + jumps), AFTER_A_JUMP)
+        self._moments += (stacked * weights[:, None, None]).swapaxes(1, 2) @ stacked
 
         errors = plain[..., None] + filtered[..., SIZE:-1]
         losses = np.vstack(((plain * plain).sum(axis=1), (errors * errors).sum(axis=1).T))
         mixed = (self.hedge.weights * losses).sum(axis=0)
-        level = np.maximum(self._level + (mixed - self._level) * self._period / LEVEL, 0.3 * mixed)
+        level = np.maximum(self._level + (mixed - self._level) * self._period / RECENT, 0.3 * mixed)
         self._level = np.where(counts, level, self._level)
         regrets, rate = (losses - mixed) * counts / (level + TINY), self.hedge.rate
         self.hedge.update(np.minimum(np.maximum(regrets, -RISE / rate), FALL / rate))
         self._turn = (self._turn + 1) % len(LEARNERS)
-        self._solve(self._turn, peaks, counts)
+        self._solve(self._turn, features.peaks, counts)
         self._mix()
+        self._mixture[PREVIEW.start : DISTURBANCE.start] *= features.unfamiliar <= 0
 
     def learned(self) -> Learned:
         return {
@@ -119,21 +148,26 @@ class Learners(Stateful):
         )
         self.hedge.start_from(weights)
         self._mix()
+        self.decision = self._mixture.copy()
 
     def _mix(self) -> None:
-        self.decision = (self.hedge.weights[1:, :, None] * self._policies).sum(axis=0).T.copy()
+        self._mixture = (self.hedge.weights[1:, :, None] * self._policies).sum(axis=0).T.copy()
 
     def _solve(self, learner: int, peaks: Array, counts: Array) -> None:
         memory, size = LEARNERS[learner]
         moments, theta = self._moments[memory], self._policies[learner]
+        if memory:  # what the recent past does not show is taken from the long memory
+            counted = self._moments[0, :, CONSTANT, CONSTANT, None, None]
+            moments = moments + self._moments[0] * (self._borrowed / (counted + self._borrowed))
         H = moments[:, :size, :size].copy()
         diagonal = H.reshape(len(H), -1)[:, :: size + 1]
         diagonal += 1e-9 * diagonal + TINY
-        diagonal[:, PREVIEW.start : SPEED.stop] += PRIOR * (
-            ROUGH * peaks[0, :, None] ** 2 + SPD * peaks[2, :, None] ** 2
-        )
-        diagonal[:, JUMP] += PRIOR * peaks[0, :, None] ** 2
-        diagonal[:, DIRECTION] += PRIOR * DIR
+        change, _, speed = peaks[..., None]
+        noise = (ROUGH * change) ** 2 + (UNSTEADY * speed) ** 2
+        diagonal[:, PREVIEW.start : SPEED.stop] += PRIOR * noise
+        diagonal[:, LEVEL] += PRIOR * (DRIFTING * speed[:, 0] / self._dt) ** 2
+        diagonal[:, JUMP] += PRIOR * change**2
+        diagonal[:, DIRECTION] += PRIOR * WAVERING**2
         if size == SIZE:
             whole = np.concatenate((theta, np.ones((len(H), 1))), axis=1)[..., None]
             cost = np.abs(whole.swapaxes(1, 2) @ moments @ whole)
@@ -146,4 +180,5 @@ class Learners(Stateful):
         if size == SIZE:
             step *= self._domain.share(learner, theta[:, DISTURBANCE], step[:, DISTURBANCE], counts)
         theta += step
+        # The bank is orthonormal, so with this the answer to a jump is never larger than the jump.
         theta[:, JUMP] /= np.maximum(np.linalg.norm(theta[:, JUMP], axis=1, keepdims=True), 1)

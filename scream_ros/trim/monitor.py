@@ -29,6 +29,7 @@ class Summary(NamedTuple):
     y: float  # at the period's end, as are the next two
     predicted: float
     error: float
+    moving: float  # 1 if the reference moved. A rest does not lower the extremes of the moves.
 
 
 class AxisMonitor(Stateful):
@@ -78,7 +79,7 @@ class AxisMonitor(Stateful):
         if modelled:
             self._compare(now)
         if not (self.novel or self.blocked) or not modelled:
-            self.peak = max(self._followed(self.peak, 0.0), now.measured)
+            self.peak = max(self._followed(self.peak, 0.0, now), now.measured)
 
     def judge(self, now: Summary) -> bool:
         """Take a period in which the correction was played. Say whether it must go."""
@@ -93,7 +94,7 @@ class AxisMonitor(Stateful):
         idle = now.own < NEGLIGIBLE * now.measured + TINY
         # A wrong model overstates the plain error, so it is believed only while trim is working.
         believed = idle or now.measured < NEGLIGIBLE * now.plain
-        self.peak = self._followed(self.peak, now.plain * believed)
+        self.peak = self._followed(self.peak, now.plain * believed, now)
         return self.performance.book(
             self._period / HORIZON, now.measured, now.plain, 0.0, idle, NEGLIGIBLE * self.peak
         )
@@ -114,16 +115,19 @@ class AxisMonitor(Stateful):
         inside = self._low - (NOVEL - 1) * spread <= d <= self._high + (NOVEL - 1) * spread
         self.novel = not inside or now.roughness > NOVEL**2 * self._roughness
 
-    def _followed(self, peak: float, square: float) -> float:
+    def _followed(self, peak: float, square: float, now: Summary) -> float:
         grown = max(peak * (1 + 2 * self._period / GROWTH), 1e-6 * square)
-        return max(peak * (1 - self._period / MEMORY), min(square, grown))
+        return max(peak * (1 - now.moving * self._period / MEMORY), min(square, grown))
 
     def _get_used_to(self, now: Summary) -> None:
         """The extremes grow slowly, so that a swing that is building up stays novel."""
         d, spread = now.y - now.predicted, self._high - self._low
-        shrink, grow = spread / 2 * self._period / MEMORY, spread / 2 * self._period / GROWTH + TINY
+        shrink, grow = (
+            spread / 2 * now.moving * self._period / MEMORY,
+            spread / 2 * self._period / GROWTH + TINY,
+        )
         self._low = min(self._low + shrink, max(d, self._low - grow))
         self._high = max(self._high - shrink, min(d, self._high + grow))
-        self._roughness = self._followed(self._roughness, now.roughness)
+        self._roughness = self._followed(self._roughness, now.roughness, now)
         ratio = (now.measured + TINY) / (self._usual + TINY)
         self._usual = (self._usual + TINY) * math.pow(ratio, self._period / USUAL)

@@ -85,13 +85,14 @@ PROMPT = Response(np.array([1.0, 3, 3, 1, 0]), np.array([1.0, 4, 6, 4, 1]), 0)
 class Responses(Stateful):
     """Passes `columns` signals for each axis through that axis's G, `steps` rows at a time."""
 
-    state = ("_x", "_inputs")
+    state = ("_x", "_inputs", "_next")
 
     def __init__(self, axes: int, dt: float, steps: int, columns: int) -> None:
         self._steps, self.longest = steps, math.ceil(LONGEST_DELAY / dt)
-        self._x = np.zeros((axes, ORDER, columns))
+        self._x, self._next = np.zeros((axes, ORDER, columns)), np.zeros((axes, 1, columns))
         self._inputs = np.zeros((axes, self.longest + steps, columns))
         self._lifted = np.zeros((axes, ORDER + steps, ORDER + steps))
+        self._gains = np.zeros(axes)
         self._axes, self._rows = np.arange(axes)[:, None], np.zeros((axes, steps), dtype=int)
 
     def assume(self, axis: int, response: Response) -> None:
@@ -102,12 +103,19 @@ class Responses(Stateful):
             lifted[:ORDER] = system[:ORDER, :ORDER] @ lifted[:ORDER]
             lifted[:ORDER, ORDER + step] = system[:ORDER, ORDER]
             lifted[ORDER + step] = system[ORDER, :ORDER] @ lifted[:ORDER]
+        self._gains[axis] = response.gain
         self._rows[axis] = self.longest - response.delay + np.arange(self._steps)
 
-    def settle(self, axis: int | slice, inputs: Array | float) -> None:
+    def settle(self, axis: int, inputs: Array) -> None:
         """Take these inputs, one a column, as having been held for ever."""
-        self._x[axis], self._inputs[axis] = 0, np.asarray(inputs)[..., None, :]
-        self._x[axis, 0] = inputs
+        self._x[axis], self._inputs[axis] = 0, inputs
+        self._x[axis, 0], self._next[axis] = inputs, self._gains[axis] * inputs
+
+    def along(self, inputs: Array) -> Array:
+        """Take the next rows of inputs. Return the outputs at the same steps."""
+        outputs = np.concatenate((self._next, self.outputs(inputs)), axis=1)
+        self._next = outputs[:, -1:]
+        return outputs[:, :-1]
 
     def outputs(self, inputs: Array) -> Array:
         """Take the next rows of inputs. Return the output one step after each."""
