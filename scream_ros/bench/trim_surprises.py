@@ -56,8 +56,8 @@ class Case:
     def advance(self, step: int, command: Array) -> None:
         if step == SURPRISE:
             self._strike()
-        if step < SURPRISE or self.surprise != "a dead axis":
-            self.servo.advance(command)
+        dead = step >= SURPRISE and self.surprise == "a dead axis"
+        self.servo.advance(self.reference[SURPRISE, None] if dead else command)
 
     def _strike(self) -> None:
         servo, coming = self.servo, self.reference[SURPRISE:]

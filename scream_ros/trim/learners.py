@@ -32,7 +32,7 @@ JERK = 0.1  # and of (Δ²v)²
 # The ridge is the cost of noise that is never seen: so many steps of it in the speed, at these
 # shares of its peak change and of its peak, in the direction, at this size, and in the level, at
 # so many seconds of the peak speed.
-PRIOR, ROUGH, UNSTEADY, WAVERING, DRIFTING = 100, 0.01, 1e-4, 0.03, 0.003
+PRIOR, ROUGH, UNSTEADY, WAVERING, DRIFTING = 100, 0.02, 1e-4, 0.03, 0.003
 AFTER_A_JUMP = 0.003  # the least weight of a period
 SWITCHING = 0.15  # seconds in which the θ that is played follows the learners'
 RATE, SHARE = 2.0, 1e-5  # Hedge's, each second

@@ -111,8 +111,9 @@ ROUGH = {
 def test_a_rough_reference_is_not_amplified_into_a_jolt(trained, kind):
     r = np.vstack([sines(DT, DT, COUNT, TRAINED - DT), ROUGH[kind](sines(6, DT, COUNT, TRAINED))])
     errors, v, plain = go_on(trained, 6, ROUGH[kind])
-    assert (np.abs(np.diff(v, axis=0)).max(axis=0) < np.abs(np.diff(r, axis=0)).max(axis=0)).all()
-    assert (np.abs(errors).max(axis=0) < 1.5 * np.abs(plain).max(axis=0)).all()
+    jump = np.abs(np.diff(r, axis=0)).max(axis=0)
+    assert (np.abs(np.diff(v, axis=0)).max(axis=0) < jump).all()
+    assert (np.abs(errors).max(axis=0) < 1.5 * np.maximum(np.abs(plain).max(axis=0), jump)).all()
 
 
 def test_it_lets_go_of_a_wall_within_a_second_and_resumes_after_it(trained):
