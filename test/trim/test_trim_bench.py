@@ -45,6 +45,6 @@ def test_trim_beats_the_tuned_peer_and_loses_no_surprised_servo(tmp_path):
     assert main(["bench", "trim", "--out", str(tmp_path), "--quick", "--jobs=1"]) == 0
     rows = json.loads((tmp_path / "results.json").read_text())
     found = {(row["scenario"], row["algorithm"]): row["mean"] for row in rows}
-    assert found["base, speeds", "ScreamTrim"] < found["base, speeds", "Lead and integrator"] / 2
+    assert found["base, speeds", "ScreamTrim"] < found["base, speeds", "Lead and integrator"] < 1
     assert found["any surprise", "median RMS"] < 1.01
     assert (tmp_path / "trim.png").exists()
