@@ -97,6 +97,7 @@ class Trim:
     joints: tuple[str, ...]  # each axis's joint; empty unless all are joints
     whole_array: bool  # whether a reference is an array of just one value for each axis
     repeated: bool  # whether every reference goes stale, or only one that came as a stream
+    release_after: float  # seconds without a reference, after which the node falls silent
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,6 +89,7 @@ SETTINGS = {setting.key: setting for setting in [
     Setting("trim.limit", vector("axis", above=0), "required for trim", "The largest correction of each axis, in its own units. It selects [trim](trim-node.md). Raising it lets a larger error be removed."),
     Setting("trim.commands", text, "what the fields show", "`positions` or `speeds`. With `speeds`, `state.joints` means their velocities."),
     Setting("trim.averaged", number(1, 100), 1, "The number of samples whose mean the sensor reports: 10 for diff_drive_controller's odometry."),
+    Setting("trim.release_after", number(0, YEAR), "never", "Seconds of the safe command for a stale reference, after which nothing is published until the next reference. It leaves the robot to a multiplexer or to its own timeout."),
     Setting("exploration.amplitude", vector("input", above=0), None, "The size of the ± test input. Raising it gives a better model and more motion."),
     Setting("exploration.duration", number(1e-3, YEAR), "from `horizon`, else 30", "Seconds of exploration. Raising it gives a better model."),
     Setting("exploration.horizon", number(1e-3, YEAR), None, "Seconds that the whole run will last: T^(2/3) of its T steps explore."),

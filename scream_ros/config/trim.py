@@ -77,8 +77,11 @@ def read_trim(
     ]
     speeds = _speeds(settings, channels)
     repeated = bool(speeds) or "setpoint.stale_after" in settings.given
+    release_after = settings.get("trim.release_after", math.inf)
     whole_array = setpoint.type == ARRAY and "setpoint.fields" not in settings.given
-    return Trim(limit, int(averaged), speeds, _joints(sources), whole_array, repeated)
+    return Trim(
+        limit, int(averaged), speeds, _joints(sources), whole_array, repeated, release_after
+    )
 
 
 def read_limits(settings: Settings) -> tuple[Array, Array]:

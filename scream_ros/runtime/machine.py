@@ -73,7 +73,7 @@ class Runtime:
         self._tuning = events.Tune(0.0, False, None)
         self._sample: events.Sample | None = None  # one that waits for its answer
         self._now = self._listen_until = -math.inf
-        self._deadline = math.inf  # of standing by, or of waiting for another controller to stop
+        self._deadline = math.inf  # of standing by, of waiting for a rival to stop, or of idling
         self._term = 0  # see Claim
         self._unanswered = 0  # samples since another controller's command
         self._commanded = False  # since the node was armed
@@ -206,6 +206,8 @@ class Runtime:
 
     def _enter(self, mode: Mode) -> None:
         self.mode, self._started, self._deadline = mode, False, math.inf
+        if mode is Mode.STOPPED and (trim := self.design.robot.trim):
+            self._deadline = self._now + trim.release_after
         if mode.armed and mode is not Mode.WAITING:
             if not self._commanded and not self._in_force.recent(self._now):
                 self._in_force.forget()
@@ -315,6 +317,8 @@ class Runtime:
     def _on_tick(self, event: events.Tick) -> None:
         if self.mode is Mode.STANDBY and event.time > self._deadline:
             self._enter(Mode.SHADOW)
+        elif self.idle and event.time > self._deadline:
+            self._commanded = False  # so it waits, as before the first reference
         self._claim()
 
     def _on_enable(self, event: events.Enable) -> None:

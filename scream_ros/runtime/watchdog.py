@@ -50,6 +50,9 @@ class Watchdog:
             self.news = "a controller's heartbeat does not fit this robot file"
             return
         before, self._claims[claim.sender] = self._claims.get(claim.sender), claim
+        if claim.safe is not None and claim.term > 0:
+            # The commands so far were its own, so their pauses say nothing of a successor's rate.
+            self._traffic = Traffic(self._traffic.dt)
         returned = before is not None and before.safe is not None
         if self.tripped and (returned or claim.term >= 0):
             self._stand_down("the controller is back", claim.time)

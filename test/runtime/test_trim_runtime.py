@@ -6,7 +6,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import yaml
-from trimmed_robot import ARM, BASE, Lagging, PlayedTrim, figure
+from trimmed_robot import ARM, BASE, Lagging, PlayedTrim, figure, trimmed
 
 from scream_ros import from_file
 from scream_ros.config.file import revised
@@ -14,6 +14,7 @@ from scream_ros.control.scream_trim import ScreamTrim
 from scream_ros.errors import ScreamError
 from scream_ros.runtime import events
 from scream_ros.runtime.modes import Mode
+from scream_ros.runtime.watchdog import Watchdog
 from scream_ros.storage.policy import Policy
 from scream_ros.storage.store import Store
 
@@ -144,6 +145,16 @@ def test_speeds_are_zero_when_stale_or_told_to_be():
     assert not np.any([base.sample() for _ in range(40)])
 
 
+def test_it_can_leave_an_idle_robot_alone():
+    base = PlayedTrim(BASE | {"trim.release_after": 1})
+    base.follow(5)
+    for _ in range(300):
+        base.sample()
+        base.post(events.Tick)
+    assert 150 < len(base.sent) < 160 and base.sent[-1] == [0, 0] and base.claims[-1].safe is None
+    assert base.follow(5)[0].any() and base.claims[-1].safe == [0, 0]
+
+
 def test_the_fade_keeps_to_the_robots_limits(trained):
     limits = {"limits.u_max": [1.25, 3], "limits.du_max": 0.65}
     played = PlayedTrim(
@@ -196,3 +207,11 @@ def test_from_file_takes_angles_that_wrap(tmp_path):
         np.testing.assert_allclose(wrapping.step(wrapped(y), wrapped(r)) - wrapped(r), v, atol=1e-9)
         plant.advance(r + v)
     np.testing.assert_allclose(wrapping.status().error, plain.status().error, rtol=1e-6)
+
+
+def test_pauses_in_a_controllers_own_commands_do_not_delay_its_watchdog():
+    watchdog = Watchdog(trimmed(), "watchdog")
+    for time in (0.0, 1.5, 3.0):
+        watchdog.on_command(time, [1.0, 2.0])
+        watchdog.on_claim(events.Claim(time, "controller", 1, [1.0, 2.0]))
+    assert [watchdog.tick(time) for time in (3.4, 3.55, 3.6)] == [None, None, [1.0, 2.0]]
