@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from scream_ros.simulation.demos import DEMOS
 from scream_ros.simulation.share import find_file
 
 pytest.importorskip("launch_ros", reason="needs launch_ros, which comes only with a ROS install")
@@ -63,6 +64,7 @@ def test_two_namespaced_robots_are_armed_side_by_side(ros, launch):
         launch("robot.launch.py", f"config:={config}", f"namespace:={name}", "arm:=true")
         words = (
             f"--config={config}",
+            f"--scenario={DEMOS[name].scenario}",
             "--duration=2",
             "--alone",
             "--ros-args",

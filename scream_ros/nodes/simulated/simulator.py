@@ -60,6 +60,8 @@ class SimulatorNode(Node):
         self.get_logger().info(
             f"the robot is held until a command comes on {self._topics.commands}"
         )
+        if self._world.robot.trim and not self._world.scenario.reference:
+            self.get_logger().info("publish a reference, or start with a --scenario such as moves")
         gc.freeze()
         self._start, self._epoch = time.monotonic(), 0 if self._lockstep else time.time_ns()
 
