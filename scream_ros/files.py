@@ -1,5 +1,6 @@
 """Writing files without losing any."""
 
+import itertools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -34,3 +35,21 @@ def refuse_overwrite(paths: Iterable[Path | str], force: bool) -> None:
     for path in paths:
         if not force and Path(path).exists():
             raise ScreamError(f"{path} exists: choose another --out, or add --force to replace it")
+
+
+def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Stop if a result would replace an input, under any name, or another result."""
+    results = list(outputs)
+    for source in filter(Path.exists, inputs):
+        for path in results:
+            if path.exists() and path.samefile(source):
+                raise ScreamError(f"{path} is an input, and is never replaced: name another file")
+    for index, path in enumerate(results):
+        if path.resolve() in [other.resolve() for other in results[:index]]:
+            raise ScreamError(f"{path} is named for two results: name another file")
+
+
+def free_name(wanted: Path) -> Path:
+    """That path, or else the first of NAME-2, NAME-3, … that does not exist."""
+    numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2))
+    return next(path for path in itertools.chain([wanted], numbered) if not os.path.lexists(path))

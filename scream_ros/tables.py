@@ -19,7 +19,12 @@ PROBE_LINES = 2000  # the separator, the header and the decimal mark are judged 
 SEPARATORS = "\t;|, "  # the first wins a tie: "0,5;1,5" has two numbers either way
 MISSING = {"", "-", "na", "n/a", "#n/a", "null", "none"}
 TIME_NAMES = ("time", "__time", "t", "timestamp", "stamp")
-SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
+SECONDS = {
+    **dict.fromkeys(["s", "sec", "secs", "seconds"], 1.0),
+    **dict.fromkeys(["ms", "msec", "millis", "milliseconds"], 1e-3),
+    **dict.fromkeys(["us", "µs", "usec", "micros", "microseconds"], 1e-6),
+    **dict.fromkeys(["ns", "nsec", "nanos", "nanoseconds"], 1e-9),
+}
 NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 DECIMAL_COMMA = re.compile(r"[-+−]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+([eE][-+]?\d+)?")  # not 1,234
 COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)")  # but not a spreadsheet's #DIV/0!
@@ -50,15 +55,22 @@ class Table:
 
     def time(self, name: str | None = None) -> Array:
         """Return the time column in seconds, honouring its unit, as in `time (ms)`."""
+        name = name or self.time_name() or "time"
+        return self.column(name) * (self.time_unit(name) or 1.0)
+
+    def time_name(self) -> str | None:
+        """The column whose name says that it is the time."""
         stems = {own: _name_and_unit(own)[0] for own in sorted(self.names, key=len)}
-        if name is None:
-            usual = (own for wanted in TIME_NAMES for own in stems if stems[own] == wanted)
-            name = next(usual, "time")
+        usual = (*TIME_NAMES, *(unit for unit in SECONDS if len(unit) > 3), "ms")
+        return next((own for wanted in usual for own in stems if stems[own] == wanted), None)
+
+    def time_unit(self, name: str) -> float | None:
+        """The seconds in one unit of a column, if the file says."""
         stem, unit = _name_and_unit(name)
-        unit = unit or self.units.get(_plain(name)) or "s"
-        if stem in TIME_NAMES and unit not in SECONDS:
-            raise ScreamError(f"{self.path}: {name!r} must be in one of {', '.join(SECONDS)}")
-        return self.column(name) * SECONDS.get(unit, 1.0)
+        unit = unit or self.units.get(_plain(name), "")
+        if stem in TIME_NAMES and unit and unit not in SECONDS:
+            raise ScreamError(f"{self.path}: {name!r} must be in s, ms, us or ns")
+        return SECONDS.get(unit or stem)
 
 
 def read_table(path: str | Path) -> Table:
@@ -111,6 +123,8 @@ def _parse(path: Path, probe: list[list[str]], rows: Iterator[list[str]]) -> Tab
     faults = {named.index(i): fault for i, fault in faults.items() if i in named}
     below = [cell.strip("[]() ").lower() for cell in probe[header + 1]]
     units = dict(zip(map(_plain, names), below)) if _is_units(probe[header + 1]) else {}
+    if probe[header][0] == "%time" and any(name.startswith("field") for name in names):
+        units["time"] = "ns"  # as `rostopic echo -p` writes it
     return Table(path, tuple(names[i] for i in named), table[:, named], faults, units)
 
 

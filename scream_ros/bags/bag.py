@@ -4,7 +4,7 @@ import re
 import shutil
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,9 +30,15 @@ _BROKEN = (OSError, RuntimeError, McapError, ReaderError, sqlite3.Error, *UNDECO
 
 
 class Bag:
-    """A rosbag2 folder, a bare MCAP or sqlite3 file, a ROS 1 bag, or a folder of such files."""
+    """A rosbag2 folder, a bare MCAP or sqlite3 file, a ROS 1 bag, or a folder of such files.
 
-    def __init__(self, path: Path | str) -> None:
+    `types` are folders of .msg files, for the types that the bag does not define.
+    """
+
+    def __init__(self, path: Path | str, types: Sequence[Path] = ()) -> None:
+        for folder in types:
+            if not folder.is_dir():
+                raise ScreamError(f"--types: {folder} is not a folder")
         path = Path(path)
         self.path = path.parent if path.name == "metadata.yaml" else path
         self.topics: dict[str, Topic] = {}
@@ -43,6 +49,7 @@ class Bag:
             try:
                 with self._open(part) as (storage, file, damage):
                     for topic in storage.topics(file, damage):
+                        topic.folders = tuple(types)
                         known = self.topics.setdefault(topic.name, topic)
                         known.count += topic.count if known is not topic else 0
             except ScreamError:
@@ -50,6 +57,13 @@ class Bag:
                 if part != self._parts[-1] or not self.topics:
                     raise
                 self._damage[self._parts.pop().name] = {"is unreadable, and was left out"}
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that belongs to the bag."""
+        folder = self.path if self.path.is_dir() else self.path.parent
+        own = re.compile(rf"metadata\.yaml|{_PART.pattern}(-wal)?")
+        return [self.path, *(file for file in folder.iterdir() if own.fullmatch(file.name))]
 
     @property
     def notes(self) -> list[str]:

@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from scream_ros.bags.decoding import standard_types
+from scream_ros.bags.definitions import standard_types
 from scream_ros.bags.writer import SYNC_PERIOD, BagWriter
 from scream_ros.config.document import as_text
 from scream_ros.runtime.checkpoint import checkpoint
@@ -41,6 +41,7 @@ from scream_ros.runtime.trace import encode
 
 VERSION = 3
 EVENTS, STATE, STEPS, TRACE = (f"/scream/{name}" for name in ("events", "state", "steps", "trace"))
+TRIAL = "trial"  # the note that holds a trial's finished pairs of blocks
 _FREQUENT = (Sample, BadState, Tick, Enable, OtherCommand, Claim, Guard, Reference, Trajectory)
 
 # CDR of a MultiArray with no dimensions: encapsulation, dimension count, data_offset, length.
@@ -67,6 +68,8 @@ class Recorder:
         arrays: dict[str, Any] = checkpoint(runtime)
         np.savez(self._checkpoint, **arrays)
         self._flushed = time.monotonic()
+        self._runtime = runtime
+        self._pair: object = None  # the last pair of a trial that was recorded
 
     @property
     def fault(self) -> str | None:
@@ -94,6 +97,10 @@ class Recorder:
         else:
             self._note(EVENTS, now, *encode(event), sent)
             self._bag.flush()  # it may be the last thing that happens
+        trial = self._runtime.trial
+        if trial and trial.pairs and trial.pairs[-1] is not self._pair:
+            self._pair = trial.pairs[-1]
+            self._note(EVENTS, now, TRIAL, trial.pairs)
 
     def close(self) -> None:
         """Finish the bag."""

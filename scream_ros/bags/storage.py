@@ -23,6 +23,7 @@ class Topic:
     encoding: str
     definition: str = ""
     count: int = 0
+    folders: tuple[Path, ...] = ()  # of .msg files
 
 
 def full_name(name: str, namespace: str = "") -> str:

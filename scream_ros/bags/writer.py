@@ -9,8 +9,10 @@ from typing import Any, cast
 
 import yaml
 from mcap.writer import Writer
+from rosbags.typesys.store import Typestore
 
-from scream_ros.bags.decoding import standard_types
+from scream_ros.bags.decoding import UNDECODABLE, fitting, read_cdr
+from scream_ros.bags.definitions import candidates
 from scream_ros.bags.storage import full_name
 from scream_ros.errors import ScreamError
 from scream_ros.files import write_atomically
@@ -79,6 +81,7 @@ class BagWriter:
         self._writer = Writer(cast(Any, self._spool), chunk_size=CHUNK_SIZE)
         self._writer.start(profile="ros2")
         self._channels: dict[tuple[str, str], int] = {}
+        self._types: dict[int, Typestore] = {}  # by channel, where the type is known
         self._counts: Counter[int] = Counter()
         self._first, self._last = 2**63 - 1, 0
         self._closed = False
@@ -92,7 +95,10 @@ class BagWriter:
         """Add a message of type `kind`, serialised as CDR, at a log time in nanoseconds."""
         if self._closed or self._spool.fault:
             return
-        channel = self._channels.get((topic, kind)) or self._add_channel(topic, kind)
+        channel = self._channels.get((topic, kind)) or self._add_channel(topic, kind, data)
+        if channel in self._types:  # other readers refuse the spare bytes that Fast DDS leaves
+            with suppress(*UNDECODABLE):
+                data = data[: read_cdr(self._types[channel], kind, data)[1]]
         self._writer.add_message(channel, time, data, time)
         self._counts[channel] += 1
         self._first, self._last = min(self._first, time), max(self._last, time)
@@ -112,13 +118,17 @@ class BagWriter:
             with suppress(OSError):  # the bag is whole without it
                 write_atomically(self.folder / "metadata.yaml", self._metadata().encode())
 
-    def _add_channel(self, topic: str, kind: str) -> int:
-        types = standard_types()
-        definition = types.generate_msgdef(kind, ros_version=2)[0] if kind in types.types else ""
+    def _add_channel(self, topic: str, kind: str, first: bytes) -> int:
+        types = None
+        with suppress(ValueError, ScreamError):
+            types = fitting(candidates(kind), kind, first)
+        definition = types.generate_msgdef(kind, ros_version=2)[0] if types else ""
         schema = self._writer.register_schema(kind, definition and "ros2msg", definition.encode())
         name = full_name(topic)
         channel = self._writer.register_channel(name, "cdr", schema, {"offered_qos_profiles": ""})
         self._channels[topic, kind] = channel
+        if types:
+            self._types[channel] = types
         return channel
 
     def _metadata(self) -> str:

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.bench import identification_rates
+from scream_ros.bench import identification_calibration, identification_rates
 from scream_ros.bench.cases import DT, FAMILIES, HOPS
 from scream_ros.bench.plants import Problem, arm, cartpole
 from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.control.algorithms import make_controller
 from scream_ros.control.controller import Controller
+from scream_ros.estimation.observer import Differences
 from scream_ros.identification.explorer import Explorer
 from scream_ros.identification.handover import Handover
 from scream_ros.identification.least_squares import least_squares
@@ -72,13 +73,7 @@ def trial(job: tuple[str, str, int, int]) -> dict[str, float]:
     if name == "cart-pole":
         problem = replace(problem, plant=BulletCartPole())
     K = lqr(PROBLEMS[name](scale=WRONG[name]).plant.system, Q, R)[0]
-    signal = (
-        Gust(family.push / 3, 2.0)
-        if disturbance == "gusts"
-        else Tones(family.push, np.roll(HOPS, seed).tolist())
-    )
-    scenario = Scenario([Force(signal, family.load), Force(Noise(0.1), family.motor)])
-    forces = scenario.sample(problem.plant, EXPLORING + after, seed)
+    forces = _forces(name, disturbance, problem, EXPLORING + after, seed)
     hardware, envelope = Hardware(noise=family.noise, u_max=40.0), np.array(family.envelope)
 
     explorer = Explorer(
@@ -92,23 +87,76 @@ def trial(job: tuple[str, str, int, int]) -> dict[str, float]:
         Rig(problem.plant, hardware, seed), scream(problem, truth), forces[EXPLORING:], envelope
     )
     problem.plant.close()
-
-    def error(system: LinearSystem) -> float:
-        true, found = (impulse_response(s.A, s.B, K, 300) for s in (truth, system))
-        return float(np.linalg.norm(found - true) / np.linalg.norm(true))
-
     A, B = least_squares(explorer.segments()).matrices()
     model = explorer.result.model if explorer.result else None
     return {
-        "error": error(model.system) if model else np.inf,
-        "least squares": error(LinearSystem(A, B, DT)),
+        "error": _error(model.system, truth, K) if model else np.inf,
+        "least squares": _error(LinearSystem(A, B, DT), truth, K),
         "cost": run.cost(Q, R)[EXPLORING:].sum() / informed.cost(Q, R).sum(),
         "accepted": explorer.phase == "accepted",
         "fell": run.fell,
     }
 
 
+def encoder_trial(job: tuple[str, int]) -> dict[str, float]:
+    """Explore the cart-pole as the node does when it has only encoders."""
+    (disturbance, seed), family, problem = job, FAMILIES["cart-pole"], cartpole()
+    truth, Q, R = problem.plant.system, problem.Q, problem.R
+    K = lqr(cartpole(scale=WRONG["cart-pole"]).plant.system, Q, R)[0]
+    problem, pairs = replace(problem, plant=BulletCartPole()), [(0, 2), (1, 3)]
+    explorer = Explorer(DT, Q, R, AMPLITUDE, K, seed=seed, u_max=40, pairs=pairs, background=False)
+    rig = Rig(
+        problem.plant, Hardware(quantum=family.quantum, positions_only=True, u_max=40.0), seed
+    )
+    differences = Differences(DT, np.zeros(4), pairs)
+    for force in _forces("cart-pole", disturbance, problem, EXPLORING, seed):
+        readings = rig.measure()
+        rig.advance(explorer.act(differences.estimate(readings.tolist())), force)
+        explorer.learn(readings=readings)
+    problem.plant.close()
+    model = explorer.result.model if explorer.result else None
+    error = _error(model.system, truth, K) if model else np.inf
+    return {"error": error, "accepted": explorer.phase == "accepted"}
+
+
+def _forces(name: str, disturbance: str, problem: Problem, steps: int, seed: int) -> Array:
+    family = FAMILIES[name]
+    signal = (
+        Gust(family.push / 3, 2.0)
+        if disturbance == "gusts"
+        else Tones(family.push, np.roll(HOPS, seed).tolist())
+    )
+    scenario = Scenario([Force(signal, family.load), Force(Noise(0.1), family.motor)])
+    return scenario.sample(problem.plant, steps, seed)
+
+
+def _error(system: LinearSystem, truth: LinearSystem, K: Array) -> float:
+    true, found = (impulse_response(s.A, s.B, K, 300) for s in (truth, system))
+    return float(np.linalg.norm(found - true) / np.linalg.norm(true))
+
+
+def encoders(options: Options) -> list[Result]:
+    results = []
+    for disturbance in ("gusts", "tones"):
+        scenario = f"cart-pole with encoders only, {disturbance}"
+        jobs = [(disturbance, seed) for seed in range(options.seeds)]
+        trials = parallel(encoder_trial, jobs, options, scenario)
+        errors = [each["error"] for each in trials]
+        summary = {
+            "median error": np.median(errors),
+            "worst error": max(errors),
+            "accepted": sum(each["accepted"] for each in trials),
+        }
+        results += [Result(scenario, key, float(value)) for key, value in summary.items()]
+    return results
+
+
 def run(out: Path, options: Options) -> list[Result]:
+    results = identification_calibration.run(options) + exploring(options) + encoders(options)
+    return results + identification_rates.run(out, options)
+
+
+def exploring(options: Options) -> list[Result]:
     results = []
     after = 1000 if options.quick else 9000
     for name, disturbance in product(PROBLEMS, ("gusts", "tones")):
@@ -126,4 +174,4 @@ def run(out: Path, options: Options) -> list[Result]:
             "falls": sum(figures["fell"]),
         }
         results += [Result(scenario, key, float(value)) for key, value in summary.items()]
-    return results + identification_rates.run(out, options)
+    return results

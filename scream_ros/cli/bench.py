@@ -11,7 +11,7 @@ from scream_ros.files import refuse_overwrite
 
 BENCHMARKS = (
     "paper", "disturbances", "generality", "ablation", "robustness", "speed", "sharing",
-    "identification", "trim", "observer", "soak", "replayed_trim",
+    "identification", "replay", "trim", "observer", "soak", "replayed_trim",
 )  # fmt: skip
 
 

@@ -2,20 +2,24 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from scream_ros.cli.identify_input import read_input
+from scream_ros.cli.identify_time import UNITS
+from scream_ros.cli.options import add_types
 from scream_ros.config.description import Robot
+from scream_ros.config.document import blamed_on
 from scream_ros.config.exploring import with_model
 from scream_ros.config.file import revised, robot_from_mapping, write_robot
 from scream_ros.errors import ScreamError
-from scream_ros.files import refuse_overwrite, write_atomically
-from scream_ros.identification.excitation import excitation
-from scream_ros.identification.pipeline import check_size, identify, neutral_cost
-from scream_ros.identification.prediction import Prediction
+from scream_ros.files import free_name, refuse_overwrite, write_atomically
+from scream_ros.identification.fitting import Identification
+from scream_ros.identification.pipeline import check_size, identify
+from scream_ros.identification.prediction import Prediction, describe_fit
 from scream_ros.models.system import LinearSystem
-from scream_ros.replay.pairing import Log
+from scream_ros.replay.check import feedback_alone, unmeasured
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,31 +30,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--state", type=listed, metavar="A,B", help="CSV: the columns of the state")
     add("--command", type=listed, metavar="U", help="CSV: the columns of the commands")
     add("--time", metavar="COLUMN", help="CSV: the column of the time (default: time or __time)")
+    add("--time-unit", choices=UNITS, help="CSV: the unit of the time, where it is not evident")
     add("--dt", type=float, help="the model's period in seconds (default: the file's or the log's)")
     add("--namespace", default="", help="bag: the robot's namespace, if several were recorded")
+    add_types(parser)
     add("--force", action="store_true", help="replace the robot file and its plot if they exist")
 
 
 def run(args: argparse.Namespace) -> None:
     picture = args.out.with_name(f"{args.out.stem}.prediction.png")
-    if args.out.resolve() == args.log.resolve():
-        raise ScreamError("--out: names the log itself")
     refuse_overwrite([args.out], args.force)
     if args.out.is_dir():
         raise ScreamError(f"--out: {args.out} is a folder; name the robot file")
-    robot, log = read_input(args)
-    if log.estimated:  # an estimate lags, and a model fitted to it validates with wrong dynamics
-        raise ScreamError(
-            f"no robot file was written: the log lacks {', '.join(log.estimated)}; "
-            "record them, or use scream-ros model"
-        )
+    picture = picture if args.force else free_name(picture)
+    robot, log = read_input(args, [args.out, picture])
     print(f"{len(log.x)} samples at {1 / log.dt:.4g} Hz.", *log.notes)
     check_size(robot.states, robot.inputs, len(log.x))
-    robot = _with_cost(robot, log)
-    excited = excitation(log.pairs(), log.dt)  # before resampling blurs the feedback law
-    if not excited.sufficient:
-        raise ScreamError(f"no robot file was written: {excited.reason}")
-    result = identify(log.even_runs(), robot.dt, robot.Q, robot.R, robot.K)
+    missing = unmeasured(log, robot)
+    if fault := feedback_alone(log, missing):
+        raise ScreamError(f"no robot file was written: {fault}")
+    given = robot.document.get("cost", {})
+    Q, R = robot.Q if "Q" in given else None, robot.R if "R" in given else None
+    extend = not {"sources", "joints"} & robot.document["state"].keys()
+    result = identify(log.even_runs(), robot.dt, Q, R, robot.K, missing, extend)
+    robot = _completed(robot, result)
     if result.validation:
         _report(result.validation.prediction, robot, picture, args.log.name)
     if not result.accepted or result.model is None:
@@ -61,6 +64,8 @@ def run(args: argparse.Namespace) -> None:
     print(f"{result.message[0].upper()}{result.message[1:]}.")
     if robot.K is not None and result.model.K is None:
         print("controller.K is left out, as this model's own LQR gain is as safe.")
+    if estimated := [robot.names[velocity] for _, velocity in result.model.estimated]:
+        print(f"Fitted from positions; the node's observer will estimate {', '.join(estimated)}.")
     print(f"Poles: {poles(result.model.system)}")
     print(f"Wrote {args.out}. Before running it, {_next_steps(args, robot)}.")
 
@@ -79,17 +84,23 @@ def poles(system: LinearSystem) -> str:
     return ", ".join(text) + " per second"
 
 
-def _with_cost(robot: Robot, log: Log) -> Robot:
-    """A cost that the file lacks is taken from the log: each signal's usual size costs 1."""
-    neutral = neutral_cost(log.x, log.u)
-    weights = {"Q": neutral.Q, "R": neutral.R}
-    lacking = {
-        f"cost.{name}": [float(f"{weight:.2g}") for weight in np.diag(weights[name])]
-        for name in weights.keys() - robot.document.get("cost", {}).keys()
+def _completed(robot: Robot, result: Identification) -> Robot:
+    """With the velocities that the model added, and the log's cost where the file has none."""
+    if not (result.model and result.cost):
+        return robot
+    given = robot.document.get("cost", {})
+    changes: dict[str, Any] = {
+        f"cost.{name}": np.diag(weights)
+        for name, weights in (("Q", result.cost.Q), ("R", result.cost.R))
+        if name not in given
     }
-    return robot_from_mapping(
-        revised(robot.document, dict(sorted(lacking.items()))), False, robot.path
-    )
+    added = [position for position, velocity in result.model.estimated if velocity >= robot.states]
+    if added:
+        changes["state.fields"] = [*robot.sources[0].fields, *[None] * len(added)]
+        changes["state.names"] = [*robot.names, *(f"{robot.names[q]}_velocity" for q in added)]
+        changes["operating_point.state"] = np.pad(robot.x0, (0, len(added)))
+    with blamed_on("the model adds velocities to the state" if added else "cost"):
+        return robot_from_mapping(revised(robot.document, changes), False, robot.path)
 
 
 def _report(prediction: Prediction, robot: Robot, picture: Path, title: str) -> None:
@@ -99,7 +110,7 @@ def _report(prediction: Prediction, robot: Robot, picture: Path, title: str) -> 
     print(f"  {'':{width}}  model alone  with the disturbance forecast")
     fits = prediction.fit(prediction.modelled), prediction.fit(prediction.forecast)
     for name, alone, forecast in zip(robot.names, *fits, strict=True):
-        print(f"  {name:{width}}  {alone:11.0%}  {forecast:6.0%}")
+        print(f"  {name:{width}}  {describe_fit(alone):>11}  {describe_fit(forecast):>6}")
     try:
         from scream_ros.identification.plot import plot_prediction
     except ModuleNotFoundError as error:
@@ -113,8 +124,4 @@ def _next_steps(args: argparse.Namespace, robot: Robot) -> str:
     steps = [] if args.config else ["name your topics under state and command", "review the cost"]
     if not np.isfinite(robot.u_max).all():
         steps.append("add limits.u_max")
-    if robot.K is None:
-        steps.append(
-            "put a gain that is known to hold the robot under controller.K, if you have one"
-        )
     return "; ".join([*steps, f"try scream-ros check {args.out}"])

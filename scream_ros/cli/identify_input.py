@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.cli.identify_time import row_times
 from scream_ros.config.description import Robot
 from scream_ros.config.document import blamed_on, read_document
 from scream_ros.config.file import revised, robot_from_mapping
 from scream_ros.errors import ScreamError
+from scream_ros.files import protect_inputs
 from scream_ros.replay.clocks import Stream, usual_period
 from scream_ros.replay.pairing import Log, pair
 from scream_ros.tables import Table, read_table
@@ -19,9 +21,13 @@ from scream_ros.tables import Table, read_table
 BAGS = (".mcap", ".db3", ".bag", ".zstd", ".yaml")
 
 
-def read_input(args: argparse.Namespace) -> tuple[Robot, Log]:
-    """The robot, without a model, and its log as distances from the operating point."""
+def read_input(args: argparse.Namespace, results: list[Path]) -> tuple[Robot, Log]:
+    """The robot, without a model, and its log as distances from the operating point.
+
+    None of the `results` may be one of the files that are read.
+    """
     args.log.stat()  # a missing file is named before a missing option
+    protect_inputs(results, filter(None, [args.log, args.config]))
     if args.state or args.command:
         return _read_csv(args)
     if not (args.log.is_dir() or args.log.suffix.lower() in BAGS):
@@ -31,10 +37,14 @@ def read_input(args: argparse.Namespace) -> tuple[Robot, Log]:
         raise ScreamError(
             "a bag needs --config with a robot file; scream-ros inspect BAG --out FILE starts one"
         )
-    from scream_ros.replay.log import read_log  # needs the bag libraries, which a CSV does not
+    # These need the bag libraries, which a CSV does not.
+    from scream_ros.bags.bag import Bag
+    from scream_ros.replay.log import read_log
 
+    bag = Bag(args.log, args.types)
+    protect_inputs(results, bag.files)
     robot = _configured(args.config, args.dt, None)
-    return robot, read_log(args.log, robot, args.namespace)
+    return robot, read_log(bag, robot, args.namespace)
 
 
 def _configured(path: Path, dt: float | None, default_dt: float | None) -> Robot:
@@ -51,7 +61,12 @@ def _read_csv(args: argparse.Namespace) -> tuple[Robot, Log]:
         if (args.state + args.command).count(name) > 1:
             raise ScreamError(f"the column {name!r} is given twice")
     table = read_table(args.log)
-    time = table.time(args.time)
+    with blamed_on(str(args.config)):
+        dt = args.dt or (read_document(args.config).get("dt") if args.config else None)
+    dt = dt if isinstance(dt, int | float) else None
+    if args.dt is None and not (args.time or table.time_name()):
+        dt = None  # a robot file gives the model's period, which need not be the log's
+    time = row_times(table, args.time, args.time_unit, dt, args.state + args.command)
     states, commands = (
         _stream(table, time, args.state, False),
         _stream(table, time, args.command, True),
@@ -59,7 +74,8 @@ def _read_csv(args: argparse.Namespace) -> tuple[Robot, Log]:
     period = _rounded(usual_period(np.unique(states.arrival)))
     if args.config:
         robot = _configured(args.config, args.dt, period)
-        if (robot.states, len(robot.command.fields)) != (len(args.state), len(args.command)):
+        states = _with_blanks(states, robot)
+        if (robot.states, len(robot.command.fields)) != (states.values.shape[1], len(args.command)):
             raise ScreamError(
                 f"{args.config} has {robot.states} states and {len(robot.command.fields)} "
                 f"commands, but {len(args.state)} and {len(args.command)} columns were named"
@@ -69,7 +85,19 @@ def _read_csv(args: argparse.Namespace) -> tuple[Robot, Log]:
         robot = robot_from_mapping(_described(args, dt, states, commands), need_model=False)
     states = replace(states, values=robot.deviation(states.values))
     commands = replace(commands, values=robot.to_inputs(commands.values) - robot.u0)
-    return robot, pair(states, commands, robot.dt, robot.wrap)
+    return robot, pair(states, commands, robot.dt, robot.wrap, partial=True)
+
+
+def _with_blanks(states: Stream, robot: Robot) -> Stream:
+    """Where only the positions were named, put NaN in the columns of their velocities."""
+    fields = [field for source in robot.sources for field in source.fields]
+    sensed = [state for state, field in enumerate(fields) if field]
+    for given in (sensed, np.setdiff1d(sensed, [velocity for _, velocity in robot.pairs])):
+        if len(given) == states.values.shape[1]:
+            values = np.full((len(states.values), robot.states), np.nan)
+            values[:, given] = states.values
+            return replace(states, values=values)
+    return states
 
 
 def _stream(table: Table, time: Array, names: list[str], hold: bool) -> Stream:
@@ -90,7 +118,7 @@ def _stream(table: Table, time: Array, names: list[str], hold: bool) -> Stream:
             column[absent] = column[known[np.maximum(np.searchsorted(known, absent) - 1, 0)]]
         else:
             column[absent] = np.interp(time[absent], time[known], column[known])
-    return Stream(time[rows] - time[np.isfinite(time)][0], values[rows])
+    return Stream(time[rows], values[rows])
 
 
 def _rounded(period: float) -> float:

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scream_ros.bags.bag import Bag
+from scream_ros.cli.options import add_types
 from scream_ros.config.file import write_robot
 from scream_ros.errors import ScreamError
-from scream_ros.files import refuse_overwrite
+from scream_ros.files import protect_inputs, refuse_overwrite
 from scream_ros.replay.following import find_following
 from scream_ros.replay.starter import model_starter, trim_starter
 from scream_ros.replay.survey import Survey, survey
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("trim", "model"),
         help="the kind of that file (default: trim if the bag shows a reference being followed)",
     )
+    add_types(parser)
     parser.add_argument("--force", action="store_true", help="replace that file if it exists")
 
 
@@ -32,7 +34,8 @@ def run(args: argparse.Namespace) -> None:
     refuse_overwrite([args.out] if args.out else [], args.force)
     if args.out and args.out.exists() and args.bag.exists() and args.out.samefile(args.bag):
         raise ScreamError(f"--out: {args.out} is the bag itself")
-    bag = Bag(args.bag)
+    bag = Bag(args.bag, args.types)
+    protect_inputs([args.out] if args.out else [], bag.files)
     surveys = survey(bag)
     ends = [time for found in surveys if found.times for time in (found.times[0], found.times[-1])]
     seconds = max(ends, default=0) - min(ends, default=0)

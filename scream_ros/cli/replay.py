@@ -5,13 +5,19 @@ import math
 from pathlib import Path
 
 from scream_ros.bags.bag import Bag
+from scream_ros.cli.options import add_types
 from scream_ros.config.description import Robot
 from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
-from scream_ros.files import refuse_overwrite
+from scream_ros.files import protect_inputs, refuse_overwrite
 from scream_ros.replay.check import check_model
 from scream_ros.replay.log import read_log
-from scream_ros.replay.recorded import identified_robot, ran_on_feedback, recorded_robot
+from scream_ros.replay.recorded import (
+    identified_robot,
+    ran_on_feedback,
+    recorded_robot,
+    recorded_trials,
+)
 from scream_ros.replay.results import FILES, replay
 from scream_ros.replay.trim_log import read_trim_log
 from scream_ros.replay.trim_report import replay_trim
@@ -30,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help=f"where to write {', '.join(FILES)}")
     add("--force", action="store_true", help="replace earlier results")
     add("--namespace", default="", help="the robot's namespace, if the bag has several")
+    add_types(parser)
     add("--start", type=float, default=0.0, metavar="S", help="skip the first S seconds")
     add("--end", type=float, default=math.inf, metavar="S", help="stop S seconds into the bag")
     add("--save-state", type=Path, metavar="FILE", help="save what was learned, for the robot")
@@ -42,9 +49,11 @@ def run(args: argparse.Namespace) -> None:
     if not 0 <= args.start < args.end:
         raise ScreamError("--start: must be at least 0, and less than --end")
     results = [args.out / name for name in FILES] if args.out else []
-    refuse_overwrite(results + ([args.save_state] if args.save_state else []), args.force)
+    results += [args.save_state] if args.save_state else []
     robot = load_robot(args.config, need_model=False) if args.config else None
-    bag = Bag(args.bag)
+    bag = Bag(args.bag, args.types)
+    protect_inputs(results, [*bag.files, *filter(None, [args.config])])
+    refuse_overwrite(results, args.force)
     robot = robot or recorded_robot(bag)
     if robot is None:
         raise ScreamError("--config: is missing; scream-ros inspect BAG --out FILE starts one")
@@ -84,15 +93,17 @@ def _replay(bag: Bag, robot: Robot, args: argparse.Namespace) -> None:
     robot.make_controller("lqr")  # and a missing model the second, before any long reading
     log = read_log(bag, robot, namespace, (args.start, args.end))
     check = check_model(log, robot, only_feedback=ran_on_feedback(bag) and log.setpoint is None)
-    summary, controller = replay(log, robot, check, args.out, bag.path.resolve().name)
+    title, trials = bag.path.resolve().name, recorded_trials(bag)
+    summary, controller = replay(log, robot, check, args.out, title, trials)
     print(*verdict(summary), "", sep="\n")
     rows = table(summary)
-    width = max(len(title) for title, *_ in rows)
+    width, *widths = (max(map(len, column)) + 1 for column in zip(*rows))
     for title, *figures in rows:
-        print(title.ljust(width), *(figure.rjust(11) for figure in figures))
+        print(title.ljust(width), *map(str.rjust, figures, widths))
     print("", *summary["notes"], f"Report: {args.out / FILES[0]}", sep="\n")
     if args.save_state:
-        if summary["model_check"] == "contradicted" or summary["falls"][robot.algorithm]:
+        wrong = summary["model_check"] == "contradicted" or summary["sensors_disagree"]
+        if wrong or summary["falls"][robot.algorithm]:
             raise ScreamError(f"{args.save_state} was not written: what was learned is unsound")
         Store(args.save_state).save(Policy.of(robot, controller), {})
         print(f"Learned state: {args.save_state}. Name it as controller.learned_state to use it.")

@@ -10,7 +10,8 @@ import subprocess
 import sys
 import threading
 
-from scream_ros.identification.pipeline import Identification, identify
+from scream_ros.identification.fitting import Identification
+from scream_ros.identification.pipeline import identify
 
 
 class BackgroundFit:

@@ -23,11 +23,22 @@ ORDER = 12  # lags of the residual that a filled value must agree with
 
 def estimate_across(segments: Sequence[Segment], dt: float) -> tuple[Estimate, list[Segment]]:
     """Estimate from segments that may hold NaN. Returns them filled as well."""
-    filled = [(_interpolated(x), _interpolated(u)) for x, u in segments]
-    if any(np.isnan(part).any() for segment in segments for part in segment):
-        for _ in range(ROUNDS):
-            filled = bridge(segments, rough_estimate(filled, dt))
+    filled = _filled(segments, dt, ROUNDS)
     return estimate(filled, dt), filled
+
+
+def sketch_across(segments: Sequence[Segment], dt: float) -> tuple[Estimate, list[Segment]]:
+    """The same, quickly and roughly."""
+    filled = _filled(segments, dt, 1)
+    return rough_estimate(filled, dt), filled
+
+
+def _filled(segments: Sequence[Segment], dt: float, rounds: int) -> list[Segment]:
+    filled = [(interpolated(x), interpolated(u)) for x, u in segments]
+    if any(np.isnan(part).any() for segment in segments for part in segment):
+        for _ in range(rounds):
+            filled = bridge(segments, rough_estimate(filled, dt))
+    return filled
 
 
 def bridge(segments: Sequence[Segment], found: Estimate) -> list[Segment]:
@@ -37,7 +48,7 @@ def bridge(segments: Sequence[Segment], found: Estimate) -> list[Segment]:
     for segment in segments:
         samples = np.hstack(segment)
         lost = np.isnan(samples)
-        samples = _interpolated(samples)
+        samples = interpolated(samples)
         if lost.any() and len(samples) > 20 * n + max(found.lags) + TAIL:
             for _ in range(3):
                 samples[lost] += _correction(samples, lost, found)
@@ -45,7 +56,8 @@ def bridge(segments: Sequence[Segment], found: Estimate) -> list[Segment]:
     return filled
 
 
-def _interpolated(values: Array) -> Array:
+def interpolated(values: Array) -> Array:
+    """With straight lines in place of NaN."""
     filled = values.copy()
     for column in filled.T:
         lost = np.isnan(column)

@@ -8,6 +8,7 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.identification.likelihood import VAGUE, Point
 from scream_ros.identification.regression import Regression
+from scream_ros.identification.response import Loop
 from scream_ros.identification.segments import Segment
 
 DRAWS = 200
@@ -30,6 +31,11 @@ class Estimate:
         n = len(self.theta)
         B = theta[..., n:].reshape(*theta.shape[:-1], len(self.lags), -1).sum(axis=-2)
         return np.eye(n) + theta[..., :n], B
+
+    def loop(self, gain: Array, theta: Array | None = None) -> Loop:
+        """The estimate, or another value of Θ with its timing, under a gain."""
+        dead_time = max(self.delay - self.pole / (1 - self.pole), 0)
+        return Loop.of(*self.matrices(theta), gain, dead_time, self.pole)
 
     def rows(self, segments: Sequence[Segment]) -> list[Array]:
         """Each run as the regression's rows, with this estimate's timing."""

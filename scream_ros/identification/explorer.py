@@ -1,6 +1,7 @@
 """Explore a plant under a given gain, then estimate and validate its model."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,10 +11,13 @@ from scream_ros.arrays import Array, matrix, vector
 from scream_ros.errors import ScreamError
 from scream_ros.identification.background import BackgroundFit
 from scream_ros.identification.excitation import CURE
+from scream_ros.identification.fitting import Identification
+from scream_ros.identification.holdout import fewest_samples
 from scream_ros.identification.model import Model
-from scream_ros.identification.pipeline import Identification, check_size, fewest_samples, identify
+from scream_ros.identification.pipeline import check_size, identify
 from scream_ros.identification.probe import Probe
 from scream_ros.identification.segments import LONGEST_BRIDGE, Segment
+from scream_ros.identification.velocities import Pair
 from scream_ros.models.costs import QuadraticCost, design_cost
 from scream_ros.models.limits import Limits
 
@@ -34,6 +38,7 @@ class Explorer:
         hold: Seconds that each random sign is kept. Raising it moves the plant further.
         u_max, u_min, du_max: As for a controller.
         x_min, x_max: The envelope; entries may be infinite. The probe fades out towards it.
+        pairs: The indices of a position and of its velocity, for velocities that may lack a sensor.
         background: Fit in another process, so that no call waits. Otherwise one `learn` does.
     """
 
@@ -54,6 +59,7 @@ class Explorer:
         du_max: ArrayLike | None = None,
         x_min: ArrayLike | None = None,
         x_max: ArrayLike | None = None,
+        pairs: Sequence[Pair] = (),
         background: bool = True,
     ) -> None:
         weights = QuadraticCost(Q, R)
@@ -67,7 +73,7 @@ class Explorer:
         lower = np.full(n, -upper if x_min is None else x_min, dtype=float)
         self.probe = Probe(amplitude, self.limits, (lower, upper), dt, hold, seed)
         self.result: Identification | None = None
-        self._background = background
+        self._background, self._pairs = background, pairs
         self._fit: BackgroundFit | None = None
         self._states, self._commands = np.empty((self.steps, n)), np.empty((self.steps, m))
         self._starts, self._step = [0], 0
@@ -120,21 +126,26 @@ class Explorer:
         self._u, self._pending = self.limits.clip(u, self._u), True
         return self._u.copy()
 
-    def learn(self, applied: ArrayLike | None = None) -> None:
-        """Finish the step. `applied` is the command that went out, if not the one returned."""
+    def learn(self, applied: ArrayLike | None = None, readings: ArrayLike | None = None) -> None:
+        """Finish the step. `applied` is the command that went out, if not the one returned.
+
+        If the state was an observer's, give the sensors' own `readings`, with NaN for a velocity
+        that has none: a model fitted to estimates would take on the observer's errors.
+        """
         if not self._pending:
             return
         self._pending = False
         if applied is not None:
             self._u = vector("applied", applied, len(self._u))
         if self._step < self.steps:
-            self._states[self._step], self._commands[self._step] = self._x, self._u
+            self._states[self._step] = self._x if readings is None else readings
+            self._commands[self._step] = self._u
         self._step += 1
         if self._step == self.steps and self._background:
-            self._fit = BackgroundFit(self.segments(), self.dt, self.cost.Q, self.cost.R, self.K)
+            self._fit = BackgroundFit(*self._job())
         if self.result is None and self._step >= self.steps + round(SETTLE / self.dt):
             if self._fit is None:
-                self.result = identify(self.segments(), self.dt, self.cost.Q, self.cost.R, self.K)
+                self.result = identify(*self._job())
             else:
                 self.result = self._fit.result
 
@@ -158,6 +169,11 @@ class Explorer:
         """What has been recorded so far."""
         edges = pairwise([*self._starts, min(self._step, self.steps)])
         return [(self._states[a:b], self._commands[a:b]) for a, b in edges if b > a]
+
+    def _job(self) -> tuple[list[Segment], float, Array, Array, Array, list[Pair]]:
+        lost = np.isnan(self._states).mean(axis=0)
+        missing = [pair for pair in self._pairs if lost[pair[1]] > lost[pair[0]] + 0.1]
+        return self.segments(), self.dt, self.cost.Q, self.cost.R, self.K, missing
 
     def close(self) -> None:
         """Stop an estimate that is under way."""

@@ -1,70 +1,82 @@
 """Which gain an estimate can be run with, given what the data leave open."""
 
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
 from scream_ros.identification.estimate import Estimate
+from scream_ros.identification.laws import Law
 from scream_ros.identification.response import Yardstick
 from scream_ros.models.costs import QuadraticCost
-from scream_ros.models.delay_line import delay_taps
 from scream_ros.models.feedback import Feedback
-from scream_ros.models.lqr import lqr, spectral_radius
+from scream_ros.models.lqr import lqr
 from scream_ros.models.system import LinearSystem
 
+WIDENED = 2.0  # plants count as possible out to this many times the draws' distance
+CONFIDENCE = 0.95
+PROVEN = 0.95  # the share of them that a gain must hold which has held the real plant
+NOTICED = 5.0  # a mode that grows by this many factors of e in a log would have shown
+EFFORT = 2e9  # draws × (the loop's states)³, at most
 
-def uncertainty(found: Estimate, K: Array, cost: QuadraticCost) -> float:
-    """The median error of the closed-loop impulse response, over the plausible plants.
 
-    Where a quarter of them are off by over 100%, as unstable ones are, it is that upper quartile.
-    It is infinite if K does not even hold the estimate.
-    """
-    A, B = found.matrices()
-    if not spectral_radius(A - B @ K) < 1:
-        return np.inf
-    typical, high = np.quantile(
-        np.minimum(Yardstick(A, B, K, cost.Q, cost.R).error(*found.matrices(found.draws)), 1e9),
-        [0.5, 0.75],
-    )
-    return float(typical if high <= 1 else high)
+@dataclass(frozen=True)
+class Choice:
+    """`source` is `lqr`, `given` or `log`; or it is empty, if no gain can be trusted."""
+
+    source: str
+    K: Array | None
+    uncertainty: float  # of the closed-loop impulse response under K; NaN if K is None
 
 
 def choose_gain(
-    found: Estimate, dt: float, cost: QuadraticCost, proven: Array | None
-) -> tuple[Array | None, float]:
-    """The gain to run with (None for the model's LQR gain), and the uncertainty under it.
+    found: Estimate, dt: float, cost: QuadraticCost, law: Law, given: Array | None, samples: int
+) -> Choice:
+    """Take the first of the LQR gain, the given one and the log's that holds every possible plant.
 
-    A gain that has held the real plant gives way only to one that holds the same plants, even
-    among those three times as far from the estimate as the data suggest.
+    The log's own law held the real plant for so many `samples`. That rules out the plants which
+    it would have lost, and vouches for its own gain.
     """
-    try:
-        K = lqr(LinearSystem(*found.matrices(), dt), cost.Q, cost.R)[0]
-    except ScreamError:
-        return None, np.nan
-    A, B = found.matrices(found.theta + 3 * (found.draws - found.theta))
-
-    def holds(gain: Array) -> np.ndarray:
-        return np.abs(np.linalg.eigvals(A - B @ gain)).max(axis=1) < 1
-
-    if proven is None or np.mean(holds(proven) & ~holds(K)) <= 0.02:
-        return None, uncertainty(found, K, cost)
-    return proven, uncertainty(found, proven, cost)
-
-
-def survives_lag(found: Estimate, dt: float, cost: QuadraticCost, K: Array | None) -> bool:
-    """Whether a controller that compensates a pure delay holds the plant with its real lag."""
     system = LinearSystem(*found.matrices(), dt)
-    n, m, pole = system.states, system.inputs, found.pole
-    try:
-        loop = Feedback(
-            system, cost, lqr(system, cost.Q, cost.R)[0] if K is None else K, found.delay
-        )
-    except ScreamError:
-        return False
-    # The loop's state holds x and the queued commands; the actuator's effort is added to it.
-    commands = np.vstack([-loop.gain, np.eye(len(loop.closed))[n:]])
-    shares = delay_taps(max(found.delay - pole / (1 - pole), 0), loop.queued + 1)
-    effort = np.hstack([(1 - pole) * np.kron(shares, np.eye(m)) @ commands, pole * np.eye(m)])
-    closed = np.vstack([np.pad(loop.closed, ((0, 0), (0, m))), effort])
-    closed[:n] = system.A @ np.eye(n, len(closed)) + system.B @ effort
-    return spectral_radius(closed) < 1
+    size = system.states + system.inputs * (math.ceil(found.delay) + 2)
+    draws = found.draws[: max(int(EFFORT / size**3), 10)]
+    possible = found.theta + WIDENED * (draws - found.theta)
+    proof = law.adequate and found.loop(law.gain).growth < 0
+
+    def remaining(plants: Array) -> list[Array]:
+        return [
+            theta
+            for theta in plants
+            if not proof or found.loop(law.gain, theta).growth * samples < NOTICED
+        ]
+
+    plants, likely = [found.theta, *remaining(possible)], [found.theta, *remaining(draws)]
+    choice = Choice("", None, np.nan)
+    for source, K in _candidates(system, cost, law, given):
+        with suppress(ScreamError):  # from a gain that does not even hold the model
+            feedback = Feedback(system, cost, K, found.delay)
+            growth = np.array([found.loop(feedback.gain, theta).growth for theta in plants])
+            vouched = proof and (source == "log" or np.array_equal(K, law.K))
+            held = np.mean(growth * samples < NOTICED) >= PROVEN if vouched else growth.max() < 0
+            safe = held and growth[0] < 0
+            if safe or choice.K is None:
+                yardstick = Yardstick(feedback)
+                errors = [yardstick.error(found.loop(feedback.gain, theta)) for theta in likely]
+                choice = Choice("", K, float(np.quantile(errors, CONFIDENCE)))
+            if safe:
+                return replace(choice, source=source)
+    return choice
+
+
+def _candidates(
+    system: LinearSystem, cost: QuadraticCost, law: Law, given: Array | None
+) -> Iterator[tuple[str, Array]]:
+    with suppress(ScreamError):
+        yield "lqr", lqr(system, cost.Q, cost.R)[0]
+    if given is not None:
+        yield "given", given
+    yield "log", law.steady_gain

@@ -1,15 +1,21 @@
-"""Tests for the forms of feedback that one fixed gain does not describe.
+"""The feedback in a log: how much of a command follows from the states, and by which gain."""
 
-They take standardised states x (T, n) and commands u (T, m), the rows `now` to test, and the
-index of one command.
-"""
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scream_ros.arrays import Array
+from scream_ros.identification.likelihood import FLOOR, VAGUE, maximise
+from scream_ros.identification.regression import WARM_UP, gram_of, plain_fit
+from scream_ros.identification.segments import Segment, pieces
+from scream_ros.models.lqr import spectral_radius
 
 Rows = NDArray[np.intp]
+ORDER = 7  # of the filters that predict the test signal from its own past
+LONGEST_MEMORY = 0.98  # a law with more is an integrator, or the fit took a smooth signal for one
+ADEQUATE = 0.05  # nats per sample and input that a free predictor may gain on a law
 
 
 def weights(target: Array, causes: Array) -> Array:
@@ -29,72 +35,80 @@ def history(values: Array, now: Rows, lags: range) -> Array:
     return np.column_stack([values[now - lag] for lag in lags])
 
 
-def rounded(command: Array, rest: Array) -> bool:
-    """Whether what a gain leaves of the command is only its rounding to the actuator's steps."""
+def beyond(command: Array, causes: Array) -> Array:
+    """What no linear law of `causes` explains, even through a limiter, a relay or a quantiser.
+
+    A logged command only bounds what the law asked for: to half a step of the actuator, and at
+    its extremes from one side alone. This is the distance to those bounds, least in squares.
+    """
     levels = np.unique(command)
-    return len(levels) >= 5 and bool(np.abs(rest).max() < 0.75 * np.diff(levels).min())
+    half = np.diff(levels).min() / 2 if len(levels) >= 5 else 0.0
+    low = np.where(command == levels[0], -np.inf, command - half)
+    high = np.where(command == levels[-1], np.inf, command + half)
+    causes = np.column_stack([causes, np.ones(len(command))])
+
+    def distance(asked: Array) -> Array:
+        return np.clip(asked, low, high) - asked
+
+    asked = command - left(command, causes)
+    rest = distance(asked)
+    for _ in range(40):  # Newton's method: only the rows outside their bounds have curvature
+        outside = causes[rest != 0]
+        curvature = outside.T @ outside + 1e-9 * np.eye(causes.shape[1])
+        step = causes @ np.linalg.solve(curvature, causes.T @ rest)
+        lengths = 0.5 ** np.arange(12)
+        losses = [np.sum(distance(asked + length * step) ** 2) for length in lengths]
+        if not min(losses) < 0.995 * (rest @ rest):
+            break
+        asked = asked + lengths[np.argmin(losses)] * step
+        rest = distance(asked)
+    return rest
 
 
-def noise_only(x: Array, u: Array, now: Rows, index: int, delay: int, reach: int) -> bool:
-    """Whether all that is not feedback is noise in the log, which never reached the plant.
+@dataclass(frozen=True)
+class Law:
+    """u_t = −K x_t + memory · u_{t−1} + r_t, where the test signal r follows only its own past."""
 
-    If the law acted on cleaner states than those logged, u + Kx is K times their noise: unlike a
-    test signal, it is uncorrelated with u. And noise on a logged command has no effect on later
-    states. Noise would bias K, so the past serves as its instrument.
-    """
-    command, seen = u[now, index], x[now - delay]
-    if not command.var() > 1e-12:
-        return False
-    past = np.hstack([history(x, now - delay, range(1, 3)), history(u, now, range(1, 3))])
-    rest = command - seen @ weights(command, seen - left(seen, past))
-    fresh = left(rest, past).var()
-    if fresh < 0.85 * rest.var():  # noise is white
-        return False
-    if abs(np.cov(command, rest)[0, 1]) < 0.5 * left(command, seen).var():
-        return True
-    later = history(x, now, range(-1, -reach - 2, -1 - x.shape[1] // 8))
-    if len(now) < 5 * later.shape[1]:
-        return False
-    effect = 1 - left(rest, np.hstack([past, later])).var() / fresh
-    return bool(effect * len(now) < 2 * later.shape[1])
+    K: Array
+    memory: Array
+    adequate: bool = True  # whether the states tell nothing more about r
+
+    @property
+    def gain(self) -> Array:
+        """On the state and then the last command."""
+        return np.hstack([self.K, -self.memory])
+
+    @property
+    def steady_gain(self) -> Array:
+        """The gain without memory that agrees with this law at low frequencies."""
+        return np.linalg.pinv(np.eye(len(self.K)) - self.memory) @ self.K
 
 
-def dynamic(x: Array, u: Array, now: Rows, index: int, reach: int) -> bool:
-    """Whether the states drive the command through a filter, an integrator or a learner.
-
-    A smooth test signal added to a fixed gain can be foretold too, but from its own past alone.
-    """
-    n, m, command = x.shape[1], u.shape[1], u[now, index]
-    depth = min(reach + 3, len(now) // (5 * (n + m)), 300 // (n + m))
-    if depth < 3:
-        return False
-    states, commands = history(x, now, range(depth)), history(u, now, range(1, depth))
-    alone = left(command, commands).var()
-    if not alone > 1e-7:
-        return False
-    if left(command, np.hstack([states, commands[:, : 2 * m]])).var() < 1e-5 * alone:
-        return True
-    causes = np.hstack([states, commands])
-    slopes = weights(command, causes)
-    unforeseen = np.var(command - causes @ slopes)
-    added = u[:, index] - x @ slopes[:n]
-    by_itself = left(added[now], history(added, now, range(1, depth))).var()
-    return bool(unforeseen < 0.1 * alone and by_itself > 3 * unforeseen + 1e-5 * alone)
+def logged_law(segments: Sequence[Segment]) -> Law:
+    """Fit the law by maximum likelihood, without memory unless the log shows one."""
+    runs = [np.hstack([u[1:], x[1:], u[:-1]]) for x, u in pieces(segments, 2 * WARM_UP)]
+    (n, m), samples = (part.shape[1] for part in segments[0]), sum(map(len, runs))
+    whole, units = gram_of(runs, m, ORDER)
+    laws = []
+    for width in (n, n + m):
+        gram = whole[:, : m + width, :, : m + width]
+        free, leading = _free_predictor(gram, m)
+        vague = np.full(m * width, VAGUE / samples)
+        peaks = [maximise(gram, start, vague) for start in (plain_fit(gram, m), leading)]
+        peak = min(peaks, key=lambda point: point.loss)
+        theta = np.pad(peak.theta, ((0, 0), (0, n + m - width))) * units
+        adequate = peak.loss - free < m * (ADEQUATE + ORDER * width / samples)
+        adequate &= spectral_radius(theta[:, n:]) < LONGEST_MEMORY
+        laws.append(
+            (peak.loss + 8 * m * width / samples, Law(-theta[:, :n], theta[:, n:], adequate))
+        )
+    return min(laws, key=lambda law: law[0])[1]
 
 
-def scheduled(x: Array, u: Array, now: Rows, index: int, delay: int) -> bool:
-    """Whether nearly every short stretch is pure feedback, under gains that differ."""
-    size = max(100, 10 * x.shape[1])
-    if len(now) < 5 * size:
-        return False
-    alone = left(u[now, index], history(u, now, range(1, 4))).var()
-    windows = [(u[rows, index], x[rows - delay]) for rows in np.array_split(now, len(now) // size)]
-    exact = [window for window in windows if left(*window).var() < 1e-3 * alone]
-    if len(exact) < 0.85 * len(windows):
-        return False
-    # One gain fits them all if only the setpoint moves, and that does excite the plant.
-    command, seen = (
-        np.concatenate([part - part.mean(axis=0) for part in parts])
-        for parts in zip(*exact, strict=True)
-    )
-    return bool(left(command, seen).var() > 1e-2 * alone)
+def _free_predictor(gram: Array, m: int) -> tuple[float, Array]:
+    """The loss of the best linear predictor of the commands, and its slopes on the present."""
+    flat = gram.reshape(gram.shape[0] * gram.shape[1], -1)
+    flat = flat + FLOOR * np.eye(len(flat))
+    slopes = np.asarray(np.linalg.solve(flat[m:, m:], flat[m:, :m]).T, dtype=float)
+    loss = np.linalg.slogdet(flat[:m, :m] - slopes @ flat[m:, :m])[1] / 2
+    return float(loss), slopes[:, : gram.shape[1] - m]

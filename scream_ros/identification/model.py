@@ -24,6 +24,9 @@ class Model:
     x0: Array
     u0: Array
     K: Array | None = None  # the gain to run it with; None for its own LQR gain
+    estimated: tuple[
+        tuple[int, int], ...
+    ] = ()  # each position, and its velocity that has no sensor
 
 
 def to_model(found: Estimate, segments: Sequence[Segment], dt: float) -> Model:

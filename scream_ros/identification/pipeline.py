@@ -1,53 +1,24 @@
-"""From a log to a verdict: check the excitation, fit most of it, validate on the rest."""
+"""From a log to a verdict: choose the model's states, and fit it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
-from scream_ros.identification.bridging import bridge, estimate_across
-from scream_ros.identification.estimate import Estimate
-from scream_ros.identification.excitation import Excitation, excitation
-from scream_ros.identification.least_squares import least_squares
-from scream_ros.identification.model import Model, to_model
-from scream_ros.identification.regression import Regression
-from scream_ros.identification.segments import (
-    Segment,
-    between,
-    length,
-    longest_delay,
-    spread,
-    unbroken,
-)
-from scream_ros.identification.validation import LEAST_FIT, Validation, validate
-from scream_ros.models.costs import QuadraticCost, design_cost
+from scream_ros.identification.fitting import Fit, Identification
+from scream_ros.identification.order import innovation_loss
+from scream_ros.identification.segments import Segment, length, unbroken
+from scream_ros.identification.velocities import Pair, differenced, velocity_lags
 
 MAX_STATES = 32
 MAX_INPUTS = 16
 MAX_SAMPLES = 4_000_000
-HELD_BACK = 0.2
-MOST_LOST = 0.3
-SHORTEST_RUN = 40  # samples
-ROUGH_UNCERTAINTY = 0.5
-ROUGH = (
-    "rough model accepted: the commands are too smooth to show a delay or a disturbance, so it "
-    "assumes neither; a random test signal would give a better one"
-)
-
-
-@dataclass(frozen=True)
-class Identification:
-    """`model` is None if nothing could be fitted. Use it only if `accepted`."""
-
-    accepted: bool
-    message: str
-    excitation: Excitation | None = None
-    model: Model | None = None
-    validation: Validation | None = None
-    estimate: Estimate | None = None
+LAGGING = 0.25  # steps from which a velocity's lag matters
+QUICK_POLE, SLOW_POLE = 0.3, 0.7  # between these, an actuator's lag may stand in for a velocity
+BETTER = 0.02  # nats per sample that each added velocity must gain
 
 
 def identify(
@@ -56,55 +27,72 @@ def identify(
     Q: ArrayLike | None = None,
     R: ArrayLike | None = None,
     K: Array | None = None,
+    missing: Sequence[Pair] = (),
+    extend: bool = True,
 ) -> Identification:
     """Find a model, and judge it for the cost Q, R (by default, `neutral_cost`).
 
-    `K` is the gain that held the plant during the log, if it is on hand to fall back on.
     Poor data give a verdict that says what to change. Only bad arguments raise ScreamError.
+
+    Args:
+        K: A gain that is on hand to fall back on.
+        missing: The columns of a position and of its velocity, wherever no sensor gave the latter.
+        extend: Where states turn out to be positions alone, add their velocities after the other
+            states. Q and K fix the states, so with either such a log is refused instead.
     """
-    whole = unbroken(segments)
-    if not whole:
+    segments = differenced(segments, missing, dt)
+    if not unbroken(segments):
         return Identification(False, "the log holds no complete sample")
-    x, u = (np.vstack(parts) for parts in zip(*whole, strict=True))
-    n, m = x.shape[1], u.shape[1]
+    n, m = (part.shape[1] for part in segments[0])
     check_size(n, m, length(segments))
-    cost = neutral_cost(x, u) if Q is None or R is None else design_cost(Q, R, n, m)
+    lags = velocity_lags(segments, dt) | dict.fromkeys(missing, np.inf)
+    fit = Fit(segments, dt, [*lags], [pair for pair, lag in lags.items() if lag > LAGGING])
+    fuller, quickest = _with_velocities(fit)
+    extend = extend and Q is None and K is None
+    if fuller and extend and quickest > SLOW_POLE:
+        return fuller.run(R=R)
 
-    excited = excitation(whole, dt)
-    if not excited.sufficient:
-        return Identification(False, excited.reason, excited)
-    fitted, held = _split(segments)
-    fault = _shortcoming(x, segments, fitted, held, dt)
-    if fault:
-        return Identification(False, fault, excited)
-
-    found, fitted = estimate_across(fitted, dt)
-    checked = validate(found, fitted, bridge(held, found), dt, cost, K)
-    if checked.fault and excited.smooth:
-        # Steady tones in the commands look just like tones in the disturbance, whose model then
-        # explains everything. Without feedback there is little bias to remove, so do without it.
-        plain = least_squares(fitted)
-        again = validate(plain, fitted, bridge(held, plain), dt, cost, K, ROUGH_UNCERTAINTY)
-        if not again.fault and again.prediction.fit(again.prediction.modelled).min() >= LEAST_FIT:
-            model = replace(to_model(plain, fitted, dt), K=again.K)
-            return Identification(True, ROUGH, excited, model, again, plain)
-    message = checked.fault or (
-        f"model accepted: delay {found.delay:g} steps, closed-loop response uncertain by "
-        f"{max(checked.uncertainty, 0.01):.0%}"
-        + ("" if checked.K is None else "; keeping the given gain, as a new one is not yet as safe")
-    )
-    model = replace(to_model(found, fitted, dt), K=checked.K)
-    return Identification(not checked.fault, message, excited, model, checked, found)
+    result = fit.run(Q, R, K)
+    early = result.estimate and not result.estimate.lags[-1]
+    if fit.estimated and max(lags.values()) < 1 and (early or not result.accepted):
+        # The readings lag by under a step, and may do as they are. A simulator that moves each
+        # position by the new velocity looks like that, but its commands act half a step sooner.
+        direct = replace(fit, estimated=[]).run(Q, R, K)
+        result = direct if direct.accepted or early else result
+    if result.accepted or not (fuller and result.estimate):
+        return result
+    if extend:
+        return fuller.run(R=R)
+    names = ", ".join(str(position + 1) for position, _ in fuller.pairs[len(fit.pairs) :])
+    fault = f"too few states: the model also needs the velocity of state {names}"
+    return replace(result, message=f"{fault}; add it to the state, as null if it has no sensor")
 
 
-def neutral_cost(x: Array, u: Array) -> QuadraticCost:
-    """The cost under which each state and each command of a log counts the same."""
-    return QuadraticCost(spread(x) ** -2, spread(u) ** -2)
+def _with_velocities(fit: Fit) -> tuple[Fit | None, float]:
+    """The fit with a velocity added for each state that lacks one, if that predicts better.
 
-
-def fewest_samples(states: int, inputs: int) -> int:
-    """A length of log that can always be fitted and validated, if not always well enough."""
-    return max(600, 20 * (states + inputs))
+    Also its quickest pole. The difference of a state that is no position has no memory, so the
+    states whose velocities show none are left as they were.
+    """
+    n = fit.segments[0][0].shape[1]
+    single = [state for state in range(n) if state not in np.ravel(fit.pairs)]
+    plain = fit.sketch() if single and n + len(single) <= MAX_STATES else None
+    while plain and single:
+        added = [(position, n + index) for index, position in enumerate(single)]
+        fuller = replace(fit, pairs=fit.pairs + added, estimated=fit.estimated + added)
+        if not (sketch := fuller.sketch()):
+            break
+        A = sketch[0].matrices()[0]
+        quickest = float(np.linalg.eigvals(A).real.min())
+        if quickest > QUICK_POLE:
+            gained = innovation_loss(*plain, single)
+            gained -= innovation_loss(*sketch, range(n, len(A)), fit.dt)
+            return (fuller if gained > BETTER * len(single) else None), quickest
+        memory = np.diag(A)[n:]
+        single = [
+            state for state, own in zip(single, memory) if own > max(memory.min(), QUICK_POLE)
+        ]
+    return None, 0.0
 
 
 def check_size(states: int, inputs: int, samples: int) -> None:
@@ -116,40 +104,3 @@ def check_size(states: int, inputs: int, samples: int) -> None:
         )
     if samples > MAX_SAMPLES:
         raise ScreamError(f"identification takes up to {MAX_SAMPLES} samples, not {samples}")
-
-
-def _split(segments: Sequence[Segment]) -> list[list[Segment]]:
-    """The parts to fit and to hold back, without the idle time that a log begins and ends with."""
-    u = np.vstack([u for _, u in segments])
-    active = np.flatnonzero((np.diff(u, axis=0) != 0).any(axis=1))
-    first, last = (active[0], active[-1]) if active.size else (0, 0)
-    margin = max((last - first) // 10, 100)
-    start, stop = max(first - margin, 0), min(last + margin, len(u))
-    cut = round(stop - HELD_BACK * (stop - start))
-    parts = between(segments, start, cut), between(segments, cut, stop)
-    return [[run for run in part if length(unbroken([run])) >= SHORTEST_RUN] for part in parts]
-
-
-def _shortcoming(
-    x: Array, segments: Sequence[Segment], fitted: list[Segment], held: list[Segment], dt: float
-) -> str:
-    """Why nothing can be fitted, or the empty string."""
-    still = np.ptp(x, axis=0) == 0
-    if still.any():
-        return f"state {still.argmax() + 1} never changes; check its sensor, or leave it out"
-    lost = 1 - len(x) / length(segments)
-    if lost > MOST_LOST:
-        return f"{lost:.0%} of the samples were lost (limit {MOST_LOST:.0%}); raise dt"
-    n, m = x.shape[1], segments[0][1].shape[1]
-    reach = longest_delay(fitted, dt)
-    longest = max((len(x) for x, _ in held), default=0)
-    if (
-        fitted
-        and longest >= 1.5 * reach + SHORTEST_RUN
-        and Regression(fitted, reach).samples >= 10 * (n + m)
-    ):
-        return ""
-    return (
-        f"too few samples in a row to fit and validate a model ({len(x)} in {len(segments)} runs, "
-        f"where {fewest_samples(n, m)} in one will do); record for longer, without gaps"
-    )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from scream_ros.identification.prediction import Prediction
+from scream_ros.identification.prediction import Prediction, describe_fit
 
 MOST_SAMPLES = 2000
 
@@ -30,7 +30,8 @@ def plot_prediction(prediction: Prediction, names: Sequence[str], dt: float, tit
             (prediction.forecast, "with forecast", "tab:blue", 1.0),
         ):
             panel.plot(time, series[: len(time), index], colour, linewidth=width, label=label)
-        caption = f"{name}: fit {fits[0][index]:.0%}, with forecast {fits[1][index]:.0%}"
+        alone, helped = (describe_fit(fit[index]) for fit in fits)
+        caption = f"{name}: fit {alone}, with forecast {helped}"
         panel.set_title(_literal(caption), loc="left", fontsize=10)
     panels[0].legend(ncol=3, fontsize=8, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
     panels[-1].set_xlabel("seconds of held-back data")

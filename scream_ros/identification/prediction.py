@@ -24,11 +24,13 @@ class Prediction:
     forecast: Array  # with the disturbance carried forward from its past as well
 
     def fit(self, predicted: Array) -> Array:
-        """By state: 1 is exact, and 0 is no better than saying that nothing will change."""
+        """By state: 1 is exact, 0 is no better than saying that nothing will change.
+
+        It is NaN for a state at rest.
+        """
         size = np.linalg.norm(self.measured, axis=0)
-        fit: Array = 1 - np.linalg.norm(self.measured - predicted, axis=0) / np.maximum(
-            size, 1e-300
-        )
+        missed = np.linalg.norm(self.measured - predicted, axis=0)
+        fit: Array = 1 - missed / np.where(size > 1e-3 * missed, size, np.nan)
         return fit
 
     def typical_error(self) -> Array:
@@ -103,3 +105,8 @@ def unexplained_response(found: Estimate, held: Sequence[Segment]) -> float:
     beyond_chance = np.maximum(before - after * (1 + chdtri(commands.shape[1], 1e-4) / spare), 0)
     effect = np.var(np.vstack(runs)[:, 2 * n :] @ found.theta[:, n:].T / scale, axis=0).sum()
     return float(np.sqrt(beyond_chance.sum() / max(effect * len(bank), 1e-300)))
+
+
+def describe_fit(fit: float) -> str:
+    """One of `Prediction.fit`'s figures, in words where a number would say nothing."""
+    return "at rest" if np.isnan(fit) else f"{fit:.0%}" if fit > -1 else "none"

@@ -45,15 +45,20 @@ class Regression:
 
     def gram(self, lags: Sequence[int], order: int, pole: float = 0.0) -> tuple[Array, Array]:
         """The Gram matrix that `likelihood` takes, and what turns its Θ into the log's units."""
-        rows = np.vstack(list(self.rows(lags, pole)))
-        centre, scale = rows.mean(axis=0), spread(rows)
-        shape = (order + 1, len(scale))
-        gram = np.zeros((shape[0] * shape[1],) * 2)
-        for run in self.rows(lags, pole):
-            bank = settled_bank((run - centre) / scale, order)
-            gram += bank.T @ bank
-        units = scale[: self.states, None] / scale[self.states :]
-        return gram.reshape(shape + shape) / self.samples, units
+        return gram_of(list(self.rows(lags, pole)), self.states, order)
+
+
+def gram_of(runs: Sequence[Array], outputs: int, order: int) -> tuple[Array, Array]:
+    """`Regression.gram` for any runs of rows whose first columns are to be explained."""
+    rows = np.vstack(runs)
+    centre, scale = rows.mean(axis=0), spread(rows)
+    shape = (order + 1, len(scale))
+    gram = np.zeros((shape[0] * shape[1],) * 2)
+    for run in runs:
+        bank = settled_bank((run - centre) / scale, order)
+        gram += bank.T @ bank
+    samples = len(rows) - len(runs) * WARM_UP
+    return gram.reshape(shape + shape) / samples, scale[:outputs, None] / scale[outputs:]
 
 
 def plain_fit(gram: Array, states: int) -> Array:

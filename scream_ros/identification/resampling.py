@@ -14,7 +14,8 @@ def on_grid(time: Array, x: Array, u: Array, follows: np.ndarray, dt: float) -> 
     Uneven stamps either tell when the plant was really sampled, or only when a steady loop's
     messages arrived. Interpolating mends the first, and would spoil the second.
     """
-    if not _really_uneven(np.diff(time)[follows] / dt - 1, np.diff(x, axis=0)[follows]):
+    changes = np.nan_to_num(np.diff(x, axis=0)[follows])
+    if not _really_uneven(np.diff(time)[follows] / dt - 1, changes):
         steps = np.where(follows, 1, np.maximum(np.rint(np.diff(time) / dt), 1))
         rows = np.append(0, np.cumsum(steps)).astype(int)
         states, commands = (np.full((rows[-1] + 1, part.shape[1]), np.nan) for part in (x, u))

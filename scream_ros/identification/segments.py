@@ -11,6 +11,7 @@ from scream_ros.arrays import Array
 Segment = tuple[Array, Array]
 
 LONGEST_BRIDGE = 10  # lost samples in a row
+SAMPLE = 100_000  # samples that are enough for any test of a long log
 
 
 def length(segments: Sequence[Segment]) -> int:
@@ -26,6 +27,15 @@ def between(segments: Sequence[Segment], start: int, stop: int) -> list[Segment]
             found.append((x[part], u[part]))
         start, stop = start - len(x), stop - len(x)
     return found
+
+
+def sample(segments: Sequence[Segment]) -> Sequence[Segment]:
+    """The log, or ten stretches spread over it if it is long."""
+    total = length(segments)
+    if total <= SAMPLE:
+        return segments
+    starts = (total * tenth // 10 for tenth in range(10))
+    return [run for at in starts for run in between(segments, at, at + SAMPLE // 10)]
 
 
 def unbroken(segments: Sequence[Segment]) -> list[Segment]:

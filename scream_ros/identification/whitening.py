@@ -6,6 +6,8 @@ a fast sensor and a slow gust. The orthonormal (Takenaka-Malmquist) filters here
 a few, and any leading part of the bank is a usable bank.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.signal import lfilter
 
@@ -16,12 +18,22 @@ POLES = (0.0, 0.0, 0.5, 0.75, 0.0, 0.9, 0.5, 0.75, 0.95, 0.0, 0.9, 0.98, 0.5, 0.
 
 def filter_bank(signal: Array, order: int) -> Array:
     """Map (T, c) to (T, order + 1, c): the signal, then `order` filters of its strict past."""
-    bank = np.empty((len(signal), order + 1, signal.shape[1]))
-    bank[:, 0] = signal
+    bank, rows = np.empty((order + 1, *signal.T.shape)), np.ascontiguousarray(signal.T)
+    bank[0] = rows
     for index, pole in enumerate(POLES[:order], start=1):
-        bank[:, index] = lfilter([0.0, np.sqrt(1 - pole**2)], [1.0, -pole], signal, axis=0)
-        signal = lfilter([-pole, 1.0], [1.0, -pole], signal, axis=0)
-    return bank
+        # f = √(1 − p²) z⁻¹ g, and the all-pass part hands on (z⁻¹ − p) g, for g = s / (1 − p z⁻¹).
+        inner = lfilter([1.0], [1.0, -pole], rows) if pole else rows
+        bank[index, :, :1], bank[index, :, 1:] = 0, inner[:, :-1]
+        rows = bank[index] - pole * inner
+        bank[index] *= np.sqrt(1 - pole**2)
+    return bank.transpose(2, 0, 1)
+
+
+def bank_equations(order: int) -> tuple[Array, Array]:
+    """F and G of f' = F f + G s, where f holds the bank's filters of the signal s."""
+    pulse = filter_bank(np.eye(5000, 1), order)[:, :, 0]
+    both: Array = pulse[1:, 1:].T @ pulse[:-1]  # least squares, as the responses are orthonormal
+    return both[:, 1:], both[:, :1]
 
 
 def settled_bank(signal: Array, order: int) -> Array:
@@ -30,10 +42,15 @@ def settled_bank(signal: Array, order: int) -> Array:
     A run begins in the middle of a disturbance. Filters started from rest would mispredict it
     for seconds, and the fit would bend A to make up for that.
     """
-    pulse = np.eye(len(signal) + 1, 1)
-    nuisance = filter_bank(pulse, order)[1:, :, 0]
-    nuisance[:, 0] = 1
-    basis = np.linalg.qr(nuisance)[0]
+    basis = _starts(len(signal), order)
     bank = filter_bank(signal, order).reshape(len(signal), -1)
     bank -= basis @ (basis.T @ bank)
     return bank
+
+
+@lru_cache(16)
+def _starts(samples: int, order: int) -> Array:
+    """An orthonormal basis of a constant and of the filters' free responses."""
+    nuisance = filter_bank(np.eye(samples + 1, 1), order)[1:, :, 0]
+    nuisance[:, 0] = 1
+    return np.asarray(np.linalg.qr(nuisance)[0], dtype=float)

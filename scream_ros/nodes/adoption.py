@@ -10,7 +10,6 @@ from scream_ros.config.description import Robot
 from scream_ros.config.exploring import identified
 from scream_ros.config.file import robot_from_mapping, write_robot
 from scream_ros.errors import ScreamError
-from scream_ros.estimation.observer import POSITIONS
 from scream_ros.files import check_writable
 from scream_ros.identification.model import Model
 from scream_ros.runtime.design import Design
@@ -36,12 +35,11 @@ class Adoption:
 
     def ready(self) -> Design | None:
         """Ask now and then. Gives the new design once, when it has been built."""
-        robot, estimator, law, _ = self._design
+        robot, _, law, _ = self._design
         if self._done or not (law.explorer and law.explorer.model):
             return None
         if not self._future:
-            measured = estimator.observer.mode != POSITIONS
-            self._future = self._builder.submit(_build, robot, law.explorer.model, measured)
+            self._future = self._builder.submit(_build, robot, law.explorer.model)
         if not self._future.done():
             return None
         self._done = True
@@ -66,9 +64,6 @@ class Adoption:
             self._log.error(self.fault)
 
 
-def _build(robot: Robot, model: Model, velocities_measured: bool) -> Design:
-    if not velocities_measured:
-        # Their lag is a state that the model lacks, and that validation does not see.
-        raise ScreamError("velocities were estimated; measure them, or use scream-ros model")
+def _build(robot: Robot, model: Model) -> Design:
     path, document = identified(robot, model)
     return Design.of(robot_from_mapping(document, True, path, robot.overrides))

@@ -16,6 +16,7 @@ from scream_ros.nodes.adoption import Adoption
 from scream_ros.nodes.keeper import Keeper
 from scream_ros.nodes.wiring import Wiring
 from scream_ros.runtime.modes import Mode
+from scream_ros.runtime.trial import Trial
 from scream_ros.runtime.trim_law import RobotTrim
 
 PERIOD = 1.0  # seconds
@@ -39,6 +40,7 @@ class Diagnostics:
         self._hushed: dict[str, int] = {}
         self._margin, self._design = math.inf, self._runtime.design
         self._news, self._source = "", self._design.estimator.observer.description
+        self._logged_trial: Trial | None = None
         self._find_margin()
 
     def tick(self, now: float) -> None:
@@ -131,6 +133,8 @@ class Diagnostics:
             values |= self._of_trim(law.trim)
         if runtime.comparison:
             values["shadow"] = runtime.comparison.verdict()
+        if runtime.trial:
+            values["trial"] = runtime.trial.verdict(robot.names)
         return values
 
     def _of_trim(self, trim: RobotTrim) -> dict[str, Any]:
@@ -167,6 +171,10 @@ class Diagnostics:
         if news and news != self._news and news not in warnings and not self._reports % NEWS_EVERY:
             self._news = news
             log.info(news)
+        trial = self._runtime.trial
+        if trial and trial.over and trial is not self._logged_trial:
+            self._logged_trial = trial
+            log.info(f"trial: {trial.verdict(self._design.robot.names)}")
         if values["state from"] != self._source:
             self._source = values["state from"]
             log.info(f"the state is from {self._source}")

@@ -9,7 +9,6 @@ from std_msgs.msg import Float64, Float64MultiArray
 
 from scream_ros.runtime.machine import Runtime
 from scream_ros.runtime.modes import Mode
-from scream_ros.runtime.trim_law import nearest
 
 RATE = 25.0  # Hz, at most
 COST_MEMORY = 5.0  # seconds
@@ -37,12 +36,7 @@ class Plots:
         """Count a step, just after it, when the next sample is furthest away."""
         runtime = self._runtime
         robot, estimator, law, _ = runtime.design
-        (x, _, setpoint, _), u = estimator.last, runtime.commands.u
-        if runtime.trim:
-            setpoint = runtime.trim.reference.values
-            x, u = nearest(x, setpoint, robot.wrap), 0 * u
-        error = x if setpoint is None else x - setpoint
-        cost = float(error.dot(robot.Q).dot(error) + u.dot(robot.R).dot(u))
+        error, cost = runtime.error_and_cost()
         self._count += 1
         self.cost += (cost - self.cost) / min(self._count, self._memory)
         if self._count % self._every:
@@ -50,6 +44,8 @@ class Plots:
         wanted = [name for name, out in self.publishers.items() if out.get_subscription_count()]
         if not wanted:
             return
+        setpoint = runtime.trim.reference.values if runtime.trim else None
+        x = estimator.last.x if setpoint is None else setpoint + error
         values: dict[str, Any] = {"cost": self.cost, "state": x + robot.x0}
         if runtime.comparison:
             values["saving"] = runtime.comparison.saving

@@ -19,6 +19,7 @@ REQUESTS = {
     "disarm": events.Disarm,
     "reset": events.Reset,
     "forget": events.Forget,
+    "trial": events.StartTrial,
 }
 
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from scream_ros.config.description import Robot
 from scream_ros.control.closed_loop import ClosedLoop
-from scream_ros.replay.course import Block, Clairvoyant, Course, Trace
+from scream_ros.replay.disturbance_log import Block, Clairvoyant, DisturbanceLog, Trace
 
 PEERS = ("lqr", "integral", "observer")
 WORTH_A_PROCESS = 50_000  # steps
 STATUSES = 2000  # how often the learners' weights are noted over the whole log
 
 
-class Rider:
+class Rollout:
     """A controller in closed loop, with its limits and its delay."""
 
     def __init__(self, loop: ClosedLoop) -> None:
@@ -36,7 +36,7 @@ class Rider:
             x[t] = loop.x
             u[t], spent = loop.advance(w, None if block.setpoint is None else block.setpoint[t])
             cost[t] = spent
-            fallen = not spent <= block.ruin
+            fallen = not spent <= block.lost_at
             falls += fallen
             if status_every and t % status_every == 0:
                 status = controller.status()
@@ -44,47 +44,49 @@ class Rider:
         return Trace(x, u, cost, falls, np.array(statuses) if statuses else None)
 
 
-class Race:
-    """Runs every controller over the course; on a long one, the peers get a second process."""
+class Comparison:
+    """Runs every controller over the log; on a long one, the peers get a second process."""
 
-    def __init__(self, course: Course) -> None:
-        self.course = course
-        robot = course.robot
+    def __init__(self, disturbances: DisturbanceLog) -> None:
+        self.disturbances = disturbances
+        robot = disturbances.robot
         own = ["scream", robot.algorithm]
-        self._away = [name for name in PEERS if name not in own and course.steps > WORTH_A_PROCESS]
+        self._away = [
+            name for name in PEERS if name not in own and disturbances.steps > WORTH_A_PROCESS
+        ]
         names = dict.fromkeys([*PEERS, *own])
         self.names = ["recorded", *names, "clairvoyant"]
-        self.riders = _riders_of(robot, [name for name in names if name not in self._away])
+        self.rollouts = _rollouts_of(robot, [name for name in names if name not in self._away])
 
     def run(self, blocks: list[slice]) -> Iterator[tuple[slice, dict[str, Trace]]]:
         """Yield each block's rows and every trace over them."""
-        course, limit = self.course, Clairvoyant(self.course)
-        every = 1 + course.steps // STATUSES
+        disturbances, limit = self.disturbances, Clairvoyant(self.disturbances)
+        every = 1 + disturbances.steps // STATUSES
         spawn = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(1, spawn, _saddle, (course.robot, self._away)) as pool:
+        with ProcessPoolExecutor(1, spawn, _prepare, (disturbances.robot, self._away)) as pool:
             for rows in blocks:
-                block = course.block(rows)
-                away = pool.submit(_ride, block) if self._away else None
+                block = disturbances.block(rows)
+                away = pool.submit(_run_peers, block) if self._away else None
                 traces = {
-                    name: rider.run(block, every if name == "scream" else 0)
-                    for name, rider in self.riders.items()
+                    name: rollout.run(block, every if name == "scream" else 0)
+                    for name, rollout in self.rollouts.items()
                 }
-                traces |= {"recorded": course.recorded(rows), "clairvoyant": limit.run(rows)}
+                traces |= {"recorded": disturbances.recorded(rows), "clairvoyant": limit.run(rows)}
                 traces |= away.result() if away else {}
                 yield rows, {name: traces[name] for name in self.names}
 
 
-def _riders_of(robot: Robot, names: list[str]) -> dict[str, Rider]:
-    return {name: Rider(ClosedLoop(robot.make_controller(name))) for name in names}
+def _rollouts_of(robot: Robot, names: list[str]) -> dict[str, Rollout]:
+    return {name: Rollout(ClosedLoop(robot.make_controller(name))) for name in names}
 
 
-_riders: dict[str, Rider] = {}  # of the second process
+_rollouts: dict[str, Rollout] = {}  # of the second process
 
 
-def _saddle(robot: Robot, names: list[str]) -> None:
+def _prepare(robot: Robot, names: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the first process to handle
-    _riders.update(_riders_of(robot, names))
+    _rollouts.update(_rollouts_of(robot, names))
 
 
-def _ride(block: Block) -> dict[str, Trace]:
-    return {name: rider.run(block) for name, rider in _riders.items()}
+def _run_peers(block: Block) -> dict[str, Trace]:
+    return {name: rollout.run(block) for name, rollout in _rollouts.items()}

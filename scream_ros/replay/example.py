@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.bags.decoding import standard_types
+from scream_ros.bags.definitions import standard_types
 from scream_ros.bags.writer import BagWriter
 from scream_ros.config.channels import ARRAY, JOINT_STATE
 from scream_ros.config.description import Robot

@@ -21,6 +21,7 @@ def read_log(
 ) -> Log:
     """Return the bag's states and commands as distances from the operating point.
 
+    Without a model to estimate them, the states that no sensor measured are NaN.
     `span` limits the states to those logged between two times, in seconds from the first message.
     """
     bag = bag if isinstance(bag, Bag) else Bag(bag)
@@ -43,8 +44,7 @@ def read_log(
         log = replace(log, setpoint=np.nan_to_num(robot.deviation(setpoint), copy=False))
     if robot.effort:  # a sample holds the effort of the period before it
         log = replace(log, effort=np.roll(robot.to_inputs(effort), -1, axis=0) - robot.u0)
-    _estimate(log, robot)
-    return log
+    return _estimated(log, robot) if robot.model else log
 
 
 def _inside_envelope(states: Stream, robot: Robot, notes: list[str]) -> Stream:
@@ -59,14 +59,14 @@ def _inside_envelope(states: Stream, robot: Robot, notes: list[str]) -> Stream:
     return states.where(~outside)
 
 
-def _estimate(log: Log, robot: Robot) -> None:
+def _estimated(log: Log, robot: Robot) -> Log:
     """Fill in what no sensor measured, and filter declared noise, as the node would."""
     missing = [name for name, column in zip(robot.names, log.x.T) if np.isnan(column).any()]
     if missing:
-        log.estimated.extend(missing)
         log.notes.append(f"These states are missing, and were estimated: {', '.join(missing)}.")
     if not (missing or robot.noise.any()):
-        return
+        return log
+    log = replace(log, readings=log.x.copy())
     observer = robot.make_observer()
     starts = {rows.start for rows in log.runs}
     periods = np.maximum(1, np.rint(np.diff(log.time, prepend=0) / log.dt)).astype(int)
@@ -76,3 +76,4 @@ def _estimate(log: Log, robot: Robot) -> None:
         count = 1 if follows[t] else 0 if t in starts or periods[t] == 1 else periods[t]
         log.x[t] = observer.estimate(log.x[t].tolist(), count)
         observer.advance(log.u[t])
+    return log

@@ -10,7 +10,7 @@ from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
 from scream_ros.identification.resampling import on_grid
 from scream_ros.replay.clocks import Stream, command_times, usual_period, without_jumps
-from scream_ros.replay.resampling import after_gaps, grid, mean_in_force
+from scream_ros.replay.resampling import after_gaps, grid, in_force
 
 MOST_VALUES = 100_000_000  # rows × (states + inputs)
 LONGEST_BRIDGE = 10  # steps
@@ -28,20 +28,24 @@ class Log:
     segments: list[slice]  # the stretches in which each row follows the last
     runs: list[slice]  # segments joined wherever only a few samples were lost
     notes: list[str] = field(default_factory=list)  # what was dropped or assumed, and why
-    estimated: list[str] = field(default_factory=list)  # the states that no sensor measured
+    readings: Array | None = None  # where x comes from an observer; NaN for what was not measured
     setpoint: Array | None = None
     effort: Array | None = None  # measured over the period that follows each row
 
+    @property
+    def measured(self) -> Array:
+        return self.x if self.readings is None else self.readings
+
     def pairs(self) -> list[tuple[Array, Array]]:
-        """The states and commands of each segment."""
-        return [(self.x[rows], self.u[rows]) for rows in self.segments]
+        """The readings and commands of each segment."""
+        return [(self.measured[rows], self.u[rows]) for rows in self.segments]
 
     def even_runs(self) -> list[tuple[Array, Array]]:
         """The same for each run, on an even grid, with NaN for each sample that was lost."""
         follows = np.ones(len(self.time), bool)
         follows[[rows.stop - 1 for rows in self.segments]] = False
         return [
-            on_grid(self.time[run], self.x[run], self.u[run], follows[run][:-1], self.dt)
+            on_grid(self.time[run], self.measured[run], self.u[run], follows[run][:-1], self.dt)
             for run in self.runs
         ]
 
@@ -83,10 +87,10 @@ def pair(
     starts = np.cumsum([0, *map(len, pieces)])
     until = np.append(time[1:], 0)
     until[starts[1:] - 1] = time[starts[1:] - 1] + dt
-    u = mean_in_force(sent, commands.values, time, until)
     x = np.empty((len(time), states.values.shape[1]))
     for column, values in zip(x.T, states.values.T):
         column[:] = np.interp(time, clock, values)
+    u = in_force(sent, commands.values, time, until, x)
 
     inner = starts[1:-1]
     apart = time[inner] - time[inner - 1] > LONGEST_BRIDGE * dt

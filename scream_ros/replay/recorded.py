@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from scream_ros.bags.bag import Bag
-from scream_ros.bags.recorder import EVENTS, STEPS, VERSION
+from scream_ros.bags.recorder import EVENTS, STEPS, TRIAL, VERSION
 from scream_ros.config.description import Robot
 from scream_ros.config.document import blamed_on
 from scream_ros.config.file import load_robot, robot_from_mapping
@@ -36,6 +36,12 @@ def recorded_robot(bag: Bag) -> Robot | None:
 def identified_robot(bag: Bag) -> Robot | None:
     """The robot with the model that the node found by exploring, if it did so in this bag."""
     return next((robot_from_mapping(value["robot"]) for value in _values(bag, MODEL)), None)
+
+
+def recorded_trials(bag: Bag) -> list[list[list[list[float]]]]:
+    """The finished pairs of blocks of each trial in the recording; see `Trial.pairs`."""
+    notes = list(_values(bag, TRIAL))
+    return [pairs for pairs, later in zip(notes, [*notes[1:], ()]) if len(later) <= len(pairs)]
 
 
 def ran_on_feedback(bag: Bag) -> bool:

@@ -18,9 +18,9 @@ from scream_ros.replay.verdict import TITLES, Summary, table, verdict
 
 def render(summary: Summary, overview: Overview) -> str:
     headline, *details = verdict(summary)
-    robot, seconds = overview.course.robot, summary["steps"] * summary["dt"]
+    robot, seconds = overview.disturbances.robot, summary["steps"] * summary["dt"]
     hints = ["Drag across a plot to zoom them all; double-click to see everything again."]
-    if len(overview.course.restarts) > 1:
+    if len(overview.disturbances.restarts) > 1:
         hints.append("Grey bands are gaps and jumps in time.")
     if overview.bucket > 1:
         hints.append(
@@ -51,7 +51,9 @@ def _table(summary: Summary) -> str:
     cost = summary["cost"]
     longest = max(total for name, total in cost.items() if not summary["falls"][name]) or 1
     lines = [
-        "<tr>" + "".join(f"<th>{cell}</th>" for cell in [*heading, "At a limit", ""]) + "</tr>"
+        "<tr>"
+        + "".join(f"<th>{escape(cell)}</th>" for cell in [*heading, "At a limit", ""])
+        + "</tr>"
     ]
     for name, row in zip(cost, rows):
         limited = "" if name == "clairvoyant" else f"{summary['saturated'][name]:.1%}"
@@ -62,8 +64,8 @@ def _table(summary: Summary) -> str:
 
 
 def _data(summary: Summary, overview: Overview) -> dict[str, Any]:
-    robot, series = overview.course.robot, overview.series()
-    times, frequencies, power = spectrogram(overview.course)
+    robot, series = overview.disturbances.robot, overview.series()
+    times, frequencies, power = spectrogram(overview.disturbances)
     when, fade, *weights = overview.statuses().T
     limits = zip(input_names(robot), robot.u_min, robot.u_max)
     inputs = [

@@ -7,8 +7,8 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.control.closed_loop import ClosedLoop
 from scream_ros.models.system import LinearSystem
-from scream_ros.replay.counterfactual import Rider
-from scream_ros.replay.course import Course
+from scream_ros.replay.counterfactual import Rollout
+from scream_ros.replay.disturbance_log import DisturbanceLog
 from scream_ros.replay.progress import progress
 
 ERROR = 0.3
@@ -49,22 +49,22 @@ def wrong_plants(system: LinearSystem) -> dict[str, LinearSystem]:
     return plants
 
 
-def variants(course: Course) -> list[Variant]:
+def variants(disturbances: DisturbanceLog) -> list[Variant]:
     """Suppose the plant is 30% off: recover its disturbances, and run the model's controllers."""
-    length = min(course.steps, LONGEST)
-    total = np.append(0, np.cumsum(course.costs))
+    length = min(disturbances.steps, LONGEST)
+    total = np.append(0, np.cumsum(disturbances.costs))
     start = int(np.argmax(total[length:] - total[:-length]))
-    rows, robot = slice(start, start + length), course.robot
+    rows, robot = slice(start, start + length), disturbances.robot
     found = []
     plants = wrong_plants(robot.system)
     for fault, plant in progress("wrong models", len(plants), plants.items()):
-        block = Course(course.log, robot, plant).block(rows)
+        block = DisturbanceLog(disturbances.log, robot, plant).block(rows)
         block = replace(block, restarts=block.restarts | {0})
         traces = {
-            name: Rider(ClosedLoop(robot.make_controller(name), plant=plant)).run(block)
+            name: Rollout(ClosedLoop(robot.make_controller(name), plant=plant)).run(block)
             for name in ("lqr", "scream")
         }
-        traces["recorded"] = course.recorded(rows)
+        traces["recorded"] = disturbances.recorded(rows)
         cost = {name: float(trace.cost.sum()) for name, trace in traces.items()}
         found.append(Variant(fault, cost, [n for n, t in traces.items() if t.falls]))
     return found

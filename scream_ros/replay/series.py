@@ -6,7 +6,7 @@ from typing import TextIO
 import numpy as np
 
 from scream_ros.config.description import Robot
-from scream_ros.replay.course import Course, Trace
+from scream_ros.replay.disturbance_log import DisturbanceLog, Trace
 from scream_ros.replay.overview import DRAWN
 
 
@@ -16,12 +16,14 @@ def input_names(robot: Robot) -> list[str]:
     return [str(path) for path in robot.command.fields]
 
 
-def write_series(file: TextIO, course: Course, rows: slice, traces: dict[str, Trace]) -> None:
+def write_series(
+    file: TextIO, disturbances: DisturbanceLog, rows: slice, traces: dict[str, Trace]
+) -> None:
     """Append a block. The user's names follow a prefix, so no spreadsheet sees a formula."""
-    robot = course.robot
-    segment = np.searchsorted(course.gaps, np.arange(rows.start, rows.stop), "right") - 1
-    columns = [("time", course.log.time[rows]), ("segment", segment)]
-    columns += [(f"w.{name}", w) for name, w in zip(robot.names, course.seen(rows).T)]
+    robot = disturbances.robot
+    segment = np.searchsorted(disturbances.gaps, np.arange(rows.start, rows.stop), "right") - 1
+    columns = [("time", disturbances.log.time[rows]), ("segment", segment)]
+    columns += [(f"w.{name}", w) for name, w in zip(robot.names, disturbances.seen(rows).T)]
     for name in DRAWN:
         x, u = traces[name].x + robot.x0, traces[name].u + robot.u0
         columns += [(f"{name}.x.{label}", values) for label, values in zip(robot.names, x.T)]

@@ -1,13 +1,15 @@
 """summary.json, and what it comes to in words."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from scream_ros.identification.comparison import Comparison
+from scream_ros.identification.comparison import ModelCheck
 from scream_ros.replay.overview import Overview
 from scream_ros.replay.sensitivity import ERROR, Variant
+from scream_ros.runtime.trial import Pairs, describe, saving_of
 
 VERSION = 1
 TITLES = {
@@ -20,18 +22,27 @@ TITLES = {
     "ogd": "OGD.Control",
     "clairvoyant": "The limit (clairvoyant)",
 }
+TABLED_STATES = 2
 BASES = {"recorded": "the recorded run", "lqr": "LQR"}
 Summary = dict[str, Any]
 
 
-def summarise(bag: str, overview: Overview, check: Comparison, variants: list[Variant]) -> Summary:
-    log, robot, cost = overview.course.log, overview.course.robot, dict(overview.totals)
+def summarise(
+    bag: str,
+    overview: Overview,
+    check: ModelCheck,
+    variants: list[Variant],
+    suspect: str | None,
+    trials: Sequence[Pairs],
+) -> Summary:
+    """`suspect` names a position that its velocity contradicts."""
+    log, robot, cost = overview.disturbances.log, overview.disturbances.robot, dict(overview.totals)
     steps, notes = len(log.time), list(log.notes)
     margin = 1e-6 * (robot.u_max - robot.u_min)
     room = np.minimum(robot.u_max - robot.u0 - log.u, log.u + robot.u0 - robot.u_min)
     if beyond := (room < -margin).any(axis=1).sum():
         notes.append(f"{beyond} recorded commands exceed the limits, and are taken to have acted.")
-    trusted = check.verdict != "contradicted" and not overview.falls["scream"]
+    trusted = check.verdict != "contradicted" and not (overview.falls["scream"] or suspect)
     saving = {
         name: _saving(cost, name) if trusted and not overview.falls[name] else None
         for name in BASES
@@ -44,6 +55,10 @@ def summarise(bag: str, overview: Overview, check: Comparison, variants: list[Va
         "dt": log.dt,
         "segments": len(log.segments),
         "cost": cost,
+        "rms_error": {
+            name: dict(zip(robot.names, np.sqrt(squares / steps).tolist()))
+            for name, squares in overview.squares.items()
+        },
         "saving": saving,
         "saving_range": {
             name: _range([share, *(_saving(costs, name) for costs in held)]) if held else None
@@ -52,6 +67,8 @@ def summarise(bag: str, overview: Overview, check: Comparison, variants: list[Va
         "model_check": check.verdict,
         "model_check_reason": check.reason,
         "model_distance": check.distance if np.isfinite(check.distance) else None,
+        "sensors_disagree": suspect,
+        "trials": [_trial(pairs, robot.names) for pairs in trials],
         "wrong_models": [asdict(variant) for variant in variants],
         "falls": dict(overview.falls),
         "saturated": {name: count / steps for name, count in overview.saturated.items()},
@@ -62,7 +79,18 @@ def summarise(bag: str, overview: Overview, check: Comparison, variants: list[Va
 
 
 def verdict(summary: Summary) -> list[str]:
-    """The headline, then the sentences that qualify it."""
+    """The headline, then the sentences that qualify it. What was measured comes first."""
+    measured = [f"Measured in a trial: {trial['verdict']}." for trial in summary["trials"]]
+    return measured + _predicted(summary)
+
+
+def _predicted(summary: Summary) -> list[str]:
+    if suspect := summary["sensors_disagree"]:
+        return [
+            f"The sensors of {suspect} and of its velocity disagree, so no saving can be stated.",
+            "A sensor's error passes for a disturbance, and cancelling it would move the robot.",
+            "Mend the sensor, or have it ignored with null in state.noise, and record again.",
+        ]
     check, saving = summary["model_check"], summary["saving"]
     reason = summary["model_check_reason"].rstrip(".") + "."
     if check == "contradicted":
@@ -84,6 +112,10 @@ def verdict(summary: Summary) -> list[str]:
     else:
         lines = [f"If your model is right, {claim}.", *_doubts(summary)]
         lines.append(f"The bag cannot confirm the model: {reason}")
+    if saving["recorded"] is not None:
+        state = next(iter(summary["rms_error"]["scream"]))
+        ours, theirs = (summary["rms_error"][name][state] for name in ("scream", "recorded"))
+        lines.append(f"The RMS error of {state} would be {ours:.3g} in place of {theirs:.3g}.")
     if saving["recorded"] and summary["cost"]["lqr"] < summary["cost"]["recorded"] / 2:
         lines.append(
             "Plain LQR makes most of that saving. All motion counts as error here: if the robot "
@@ -97,13 +129,26 @@ def verdict(summary: Summary) -> list[str]:
 
 
 def table(summary: Summary) -> list[list[str]]:
-    """Each controller's title, cost, and cost as a share of the recorded run's and of LQR's."""
+    """Each controller's title, cost, that as a share of two others, and its first errors."""
     cost, rows = summary["cost"], []
+    states = list(summary["rms_error"]["recorded"])[:TABLED_STATES]
     for name, total in cost.items():
         title = TITLES[name] + (" (loses the robot)" if summary["falls"][name] else "")
         shares = [f"{total / cost[base]:.3f}" if cost[base] else "" for base in ("recorded", "lqr")]
-        rows.append([title, f"{total:.5g}", *shares])
-    return [["Controller", "Cost", "× recorded", "× LQR"], *rows]
+        errors = [f"{summary['rms_error'][name][state]:.3g}" for state in states]
+        rows.append([title, f"{total:.5g}", *shares, *errors])
+    return [["Controller", "Cost", "× recorded", "× LQR", *(f"RMS {s}" for s in states)], *rows]
+
+
+def _trial(pairs: Pairs, names: Sequence[str]) -> dict[str, Any]:
+    saving, (on, off) = saving_of(pairs), np.sqrt(np.mean(pairs, axis=0)[:, 1:]).tolist()
+    return {
+        "verdict": describe(pairs, names),
+        "pairs": len(pairs),
+        "saving": saving and saving.share,
+        "interval": saving and [saving.low if np.isfinite(saving.low) else None, saving.high],
+        "rms_error": {"on": dict(zip(names, on)), "off": dict(zip(names, off))},
+    }
 
 
 def _doubts(summary: Summary) -> list[str]:

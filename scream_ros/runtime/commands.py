@@ -62,7 +62,7 @@ class Commands:
     def finish(self, row: Sequence[float]) -> None:
         """The slow half."""
         if not self._braking:
-            self.design.law.learn()
+            self.design.law.learn(self.design.estimator.readings)
         self._close_period()
         self.actuators.count(self.u + self.design.robot.u0, self._values, row)
 

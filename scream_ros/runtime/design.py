@@ -36,4 +36,4 @@ class Design(NamedTuple):
                 law.trim.step(estimate.x + 1, estimate.x + 1)
             else:
                 estimator.advance(law.act(estimate))
-                law.learn()
+                law.learn(estimator.readings)

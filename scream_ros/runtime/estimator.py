@@ -29,6 +29,7 @@ class Estimator:
         self.last = Estimate(np.zeros(robot.states), RESTART, None, None)
         self.preview: Array | None = None  # the setpoints after the last estimate's, as rows
         self._x: list[float] = self.last.x.tolist()
+        self.readings = self._x  # the sensors' own, which `last` was estimated from
         self._follows = False  # whether the last sample was read, and its command is known
         self._centres = [(i, centre) for i, centre in enumerate(robot.x0.tolist()) if centre]
         # Trim has a reference of its own, and measures its angles from that.
@@ -55,7 +56,7 @@ class Estimator:
             if abs(y[angle] - self._x[angle]) > math.pi:  # no linear model goes round the back
                 periods = RESTART
         x = np.array(y) if robot.trim else self.observer.estimate(y, periods)
-        self._x = x.tolist()
+        self._x, self.readings = x.tolist(), y
         if setpoint is None and self._has_setpoint:
             setpoint = np.array(row[layout.setpoint])
         if setpoint is not None:

@@ -133,6 +133,12 @@ class Forget(NamedTuple):
     time: float
 
 
+class StartTrial(NamedTuple):
+    """Measure the saving by switching the learned term on and off, or say how far that has come."""
+
+    time: float
+
+
 class Tune(NamedTuple):
     """The settings that may change while it runs. An `authority` of None leaves that as it is."""
 
@@ -151,5 +157,5 @@ class ModelFound(NamedTuple):
 Event = (
     Sample | BadState | Tick | Enable | OtherCommand | OtherPublishers | Claim | Guard | Activate
     | Deactivate | Arm | TakeOver | Disarm | Reset | Forget | Tune | ModelFound | Reference
-    | Trajectory
+    | Trajectory | StartTrial
 )  # fmt: skip

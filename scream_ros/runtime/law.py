@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from scream_ros.arrays import Array
 from scream_ros.config.description import Robot
-from scream_ros.config.exploring import make_explorer
+from scream_ros.config.exploring import make_explorer, unsensed
 from scream_ros.control.controller import Controller
 from scream_ros.identification.explorer import Explorer
 from scream_ros.identification.handover import Handover
@@ -34,7 +38,7 @@ class Law:
             self.explorer = make_explorer(robot)
         else:
             self.controller = robot.make_controller()
-        self._dt = robot.dt
+        self._dt, self._unsensed = robot.dt, unsensed(robot)
         self._handover: Handover | None = None
         self._u: Array | None = None  # the last command of a handover
 
@@ -66,10 +70,10 @@ class Law:
             u = self._u = law.limits.clip(self._handover.blend(u), self._u)
         return u
 
-    def learn(self) -> None:
-        """The slow half, once after each `act`."""
+    def learn(self, readings: Sequence[float]) -> None:
+        """The slow half, once after each `act`. The state was estimated from `readings`."""
         if self.explorer:
-            self.explorer.learn()
+            self.explorer.learn(readings=np.where(self._unsensed, np.nan, readings))
         elif self.controller:
             self.controller.learn(self._u if self._handover else None)
             if self._handover and self._handover.done:

@@ -20,6 +20,7 @@ import math
 import re
 from typing import Protocol, get_args
 
+from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
 from scream_ros.runtime import events
 from scream_ros.runtime.commands import Commands
@@ -29,7 +30,9 @@ from scream_ros.runtime.in_force import InForce
 from scream_ros.runtime.modes import Mode
 from scream_ros.runtime.others import OVERDUE, QUIET, Others
 from scream_ros.runtime.shadow import Comparison
+from scream_ros.runtime.trial import Trial, settling_time
 from scream_ros.runtime.trim_commands import TrimCommands
+from scream_ros.runtime.trim_law import nearest
 
 TAKE_OVER_WITHIN = 30.0  # seconds
 GIVE_WAY_AFTER = 2 * QUIET  # seconds: a controller that publishes for this long keeps the robot
@@ -52,6 +55,7 @@ class Runtime:
     Attributes:
         engaged: Whether the law is to run: the node was armed, and has kept the robot since.
         trim: `commands` again, if the robot file describes trim.
+        trial: The last trial of the learned term, which may still be running.
         fault: What is latched until a `Reset`.
         gave_way: Whether we are in shadow mode because another controller has the robot.
         owes_stop: Whether the robot was released, and the safe command has yet to go out.
@@ -65,6 +69,7 @@ class Runtime:
         self.mode, self.commands = Mode.INACTIVE, self.trim or Commands(design)
         self.others = Others(identity, robot.dt)
         self.comparison: Comparison | None = None
+        self.trial: Trial | None = None
         self.fault: str | None = None
         self.engaged = self.gave_way = self.owes_stop = False
         self.changes = self.late = 0
@@ -121,6 +126,16 @@ class Runtime:
             if self.mode is not Mode.INACTIVE
             else "inactive"
         )
+
+    def error_and_cost(self) -> tuple[Array, float]:
+        """Of the last step. Trim's cost is that of the error alone."""
+        robot, estimator, _, _ = self.design
+        (x, _, setpoint, _), u = estimator.last, self.commands.u
+        if self.trim:
+            setpoint = self.trim.reference.values
+            x, u = nearest(x, setpoint, robot.wrap), 0 * u
+        error = x if setpoint is None else x - setpoint
+        return error, float(error.dot(robot.Q).dot(error) + u.dot(robot.R).dot(u))
 
     @property
     def idle(self) -> bool:
@@ -208,6 +223,7 @@ class Runtime:
         self.mode, self._started, self._deadline = mode, False, math.inf
         if mode is Mode.STOPPED and (trim := self.design.robot.trim):
             self._deadline = self._now + trim.release_after
+        self._stop_trial(at_once=True)  # the law fades in when it runs again
         if mode.armed and mode is not Mode.WAITING:
             if not self._commanded and not self._in_force.recent(self._now):
                 self._in_force.forget()
@@ -229,6 +245,9 @@ class Runtime:
         self._sample = None
         self.commands.finish(sample.row)
         self.changes += self.mode is not Mode.PASSING
+        if self.trial and not self.trial.over:
+            self.trial.count(*self.error_and_cost())
+            self.design.law.tune(self._tuning.frozen, self.trial.authority)
 
     def _stop(self) -> None:
         """Send the safe command. Unless the enable topic asked for it, call the robot's stop."""
@@ -295,7 +314,7 @@ class Runtime:
         if self.trim:
             self.trim.read(sample)
         elif self.comparison:
-            self.comparison.watch(estimate, u)
+            self.comparison.watch(estimate, u, estimator.readings)
         if self.mode is Mode.STANDBY:
             # Samples are counted as well as time, since a stall of ours is no silence of theirs.
             self._unanswered += 1
@@ -403,6 +422,7 @@ class Runtime:
 
     def _on_forget(self, event: events.Forget) -> str:
         self.design.law.forget()
+        self._stop_trial()
         self.changes += 1
         if self.comparison:
             self._compare()
@@ -410,9 +430,30 @@ class Runtime:
 
     def _on_tune(self, tuning: events.Tune) -> None:
         self._tuning = tuning
-        self.design.law.tune(tuning.frozen, tuning.authority)
+        authority = tuning.authority
+        if self.trial and not self.trial.over:
+            self.trial.stop(authority)
+            authority = self.trial.authority
+        self.design.law.tune(tuning.frozen, authority)
         if self.comparison:
             self.comparison.tune(tuning.frozen, tuning.authority)
+
+    def _on_start_trial(self, event: events.StartTrial) -> str:
+        robot, _, law, _ = self.design
+        if self.trial and not self.trial.over:
+            return self.trial.verdict(robot.names)
+        if not (self.mode is Mode.RUNNING and law.learner):
+            raise ScreamError("a trial needs the node to be armed and controlling")
+        if not law.learner.status().fade > 0:
+            raise ScreamError(f"no learned term is in use: {law.learner.status().reason}")
+        settling = settling_time(law.controller.feedback) if law.controller else 0.0
+        self.trial = Trial(robot.dt, settling, law.learner.authority, round(event.time * 1e6))
+        return f"trial started: the result is in /diagnostics in {self.trial.seconds_left:.0f} s"
+
+    def _stop_trial(self, at_once: bool = False) -> None:
+        if self.trial and not self.trial.over:
+            self.trial.stop(at_once=at_once)
+            self.design.law.tune(self._tuning.frozen, self.trial.authority)
 
     def _on_model_found(self, event: events.ModelFound) -> None:
         self._started, self._sample = self._started and self.mode is Mode.RUNNING, None
@@ -458,4 +499,4 @@ class Runtime:
 
     def _compare(self) -> None:
         controller = self.design.law.controller
-        self.comparison = Comparison(controller) if controller else None
+        self.comparison = Comparison(controller, self.design.robot.names) if controller else None

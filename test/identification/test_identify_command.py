@@ -128,7 +128,7 @@ def test_a_bag(tmp_path, rows):
     assert error(load_robot(out).system) < 0.05
 
 
-def test_a_bag_without_velocities_is_refused(tmp_path, rows, capsys):
+def test_a_bag_without_velocities_gives_a_file_whose_observer_estimates_them(tmp_path, rows):
     pytest.importorskip("rosbags")
     from replay import bag_making
 
@@ -136,9 +136,30 @@ def test_a_bag_without_velocities_is_refused(tmp_path, rows, capsys):
     bag = bag_making.write(tmp_path / "bag", bag_making.rows(x, rows[:, 5:]))
     config, out = tmp_path / "start.yaml", tmp_path / "robot.yaml"
     config.write_text(f"dt: 0.01\nstate: {{joints: {bag_making.JOINTS}}}")
-    assert main(["identify", str(bag), "--config", str(config), "--out", str(out)]) == 1
-    assert "the log lacks" in capsys.readouterr().err
-    assert not out.exists()
+    assert main(["identify", str(bag), "--config", str(config), "--out", str(out)]) == 0
+    robot = load_robot(out)
+    assert error(robot.system) < 0.1
+    assert (robot.delay, robot.noise.tolist()) == (0, [0, 0, np.inf, np.inf])
+
+
+def test_columns_of_positions_alone_gain_their_velocities(identify, rows, tmp_path):
+    robot = identify(rows, "--state", "p,angle", "--command", "force")
+    assert robot.names == ("p", "angle", "p_velocity", "angle_velocity")
+    assert robot.sources[0].fields == ("data.0", "data.1", None, None)
+    assert error(robot.system) < 0.1
+    assert main(["check", str(tmp_path / "robot.yaml")]) == 0
+
+
+def test_neither_an_old_plot_nor_an_input_is_overwritten(identify, rows, tmp_path, capsys):
+    old, config = tmp_path / "robot.prediction.png", tmp_path / "robot.yaml"
+    old.write_text("mine")
+    assert identify(rows)
+    assert old.read_text() == "mine"
+    assert (tmp_path / "robot.prediction-2.png").exists()
+    before = config.read_text()
+    assert identify(rows, *COLUMNS, "--force", "--config", str(config)) is None
+    assert "is an input" in capsys.readouterr().err
+    assert config.read_text() == before
 
 
 def test_the_real_double_pendulum_gives_a_rough_model(shared_data, tmp_path, capsys):

@@ -148,13 +148,32 @@ def test_it_explores_saves_the_model_hands_over_and_the_recording_verifies(ros, 
     assert main(["replay", str(ros.folder / "bag"), "--verify"]) == 0, capsys.readouterr()
 
 
-def test_a_model_of_estimated_velocities_is_never_used(ros):
-    changes = {"model": None, "controller.K": K, "exploration": {"amplitude": 4, "duration": 6}}
+def test_it_identifies_a_robot_that_has_only_encoders(ros):
+    changes = {"model": None, "controller.K": K, "exploration": {"amplitude": 4, "duration": 8}}
     robot = LiveRobot(ros, changes)
-    robot.run(900, lambda x: x[:2], size=0.3)
-    while "rejected" not in (verdict := robot.values()["exploration"]):
+    robot.run(1100, lambda x: x[:2], size=0.3)
+    while "supervisor" not in (values := robot.values()):
+        assert "rejected" not in values["exploration"]
         robot.run(1, lambda x: x[:2], size=0.3)
-    assert "velocities were estimated" in verdict and not list(ros.folder.glob("*.identified.yaml"))
+    robot.run(300, lambda x: x[:2], size=0.3)
+    assert "Kalman" in robot.values()["state from"] and np.abs(robot.x[:2]).max() < 0.2
+    found = load_robot(robot.path.with_suffix(".identified.yaml"))
+    np.testing.assert_allclose(found.system.B, cart_pole().system.B, rtol=0.1, atol=1e-4)
+
+
+def test_a_trial_runs_on_request_and_its_recording_shows_and_repeats_it(ros, capsys):
+    pytest.importorskip("plotly")
+    robot = LiveRobot(ros, GUARDED, record="bag")
+    robot.run(300)
+    assert "trial started" in robot.ask("trial").message
+    while "after 0 pairs" in robot.ask("trial").message:
+        robot.run(300)
+    assert "after 1 pairs" in robot.values()["trial"]
+    robot.child.ctrl_c()
+    assert ros.finish(robot.child) == 0
+    bag, out = str(ros.folder / "bag"), str(ros.folder / "out")
+    assert main(["replay", bag, "--verify", "--out", out]) == 0
+    assert "Measured in a trial: nothing to compare after 1 pairs" in capsys.readouterr().out
 
 
 def test_a_rejected_model_is_never_used(ros):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bag_making import STORE, rows
+from bag_making import STORE, joint_state, rows
 from played import Played
 
 pytest.importorskip("plotly")
@@ -22,8 +22,7 @@ from scream_ros.bags.recorder import STEPS, Recorder
 from scream_ros.cli.main import main
 from scream_ros.config.file import load_robot
 from scream_ros.errors import ScreamError
-from scream_ros.identification.comparison import Comparison
-from scream_ros.identification.excitation import Excitation
+from scream_ros.identification.comparison import ModelCheck
 from scream_ros.runtime import events
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.plants import CartPole
@@ -100,8 +99,7 @@ def test_it_verifies_and_replays_without_a_robot_file(tmp_path, capsys):
 
 def test_the_nodes_own_feedback_never_confirms_a_model(tmp_path, monkeypatch, capsys):
     record(tmp_path / "bag")
-    monkeypatch.setattr("scream_ros.replay.check.excitation", lambda *_: Excitation(1, True, ""))
-    monkeypatch.setattr("scream_ros.replay.check.compare", lambda *_: Comparison("confirmed", ""))
+    monkeypatch.setattr("scream_ros.replay.check.compare", lambda *_: ModelCheck("confirmed", ""))
     assert main(["replay", str(tmp_path / "bag"), "--out", str(tmp_path / "out")]) == 0
     assert "the node's commands are pure feedback" in capsys.readouterr().out
 
@@ -155,3 +153,13 @@ def test_a_full_disk_stops_the_recording_and_nothing_else(tmp_path, monkeypatch)
 def test_an_earlier_recording_is_never_replaced(tmp_path):
     with pytest.raises(ScreamError, match="exists already"):
         recorder_in(tmp_path)
+
+
+def test_the_spare_bytes_of_fast_dds_are_not_recorded(tmp_path):
+    message = joint_state(1, [0.5, 2], [3, 4])
+    with closing(recorder_in(tmp_path / "bag")) as recorder:
+        data = bytes(STORE.serialize_cdr(message, message.__msgtype__))
+        recorder.message("joint_states", message.__msgtype__, data + bytes(4), 1)
+    with AnyReader([tmp_path / "bag"]) as reader:
+        read = {c.topic: reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()}
+    assert read["/joint_states"].velocity.tolist() == [3, 4]

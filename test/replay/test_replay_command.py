@@ -126,7 +126,7 @@ def test_a_right_model_is_confirmed_under_strong_coloured_disturbances(replay, t
 
 
 def test_a_long_log_is_checked_on_stretches_of_it(replay, monkeypatch):
-    monkeypatch.setattr("scream_ros.replay.check.MOST_SAMPLES", 3000)
+    monkeypatch.setattr("scream_ros.replay.check.SAMPLE", 3000)
     monkeypatch.setattr("scream_ros.replay.check.STRETCHES", 2)
     assert replay(rows(*simulate(K, disturbances(4000), dither=2)))["model_check"] == "confirmed"
 
@@ -273,3 +273,25 @@ def test_the_example_runs_as_it_says(tmp_path, monkeypatch, capsys):
     assert main(capsys.readouterr().out.splitlines()[-1].split()[1:]) == 0
     assert "confirms your model" in capsys.readouterr().out
     assert main(["example", "try"]) == 1
+
+
+@pytest.mark.parametrize("noise", [{}, {"noise": [1e-4, 3e-4, 3e-3, 1e-2]}])
+def test_sensors_that_contradict_each_other_void_the_saving(replay, tmp_path, noise):
+    error = np.outer(0.03 * np.sin(0.05 * np.arange(801)), [1, 0, 0, 0])
+    x, u = simulate(K, 0.2 * disturbances(800) + error[1:] - error[:-1] @ A.T)
+    saved = tmp_path / "learned.npz"
+    summary = replay(rows(x, u), "--save-state", saved, status=1, state={"joints": JOINTS, **noise})
+    assert summary["sensors_disagree"] == "slider_to_cart.position" and not saved.exists()
+    assert summary["saving"] == {"recorded": None, "lqr": None}
+    assert "disagree" in summary["verdict"] and "% less" not in summary["verdict"]
+
+
+def test_errors_are_given_in_the_robots_units_and_no_input_is_replaced(replay, tmp_path, capsys):
+    x, u = simulate(K, disturbances(300))
+    errors = replay(rows(x, u))["rms_error"]
+    assert list(errors["recorded"].values()) == pytest.approx(np.sqrt(np.mean(x**2, axis=0)))
+    for name in ("robot.yaml", "bag/bag.mcap", "bag/metadata.yaml", "out/summary.json"):
+        before = (tmp_path / name).read_bytes()
+        replay(None, "--force", "--save-state", tmp_path / name, status=1)
+        assert "name another file" in capsys.readouterr().err
+        assert (tmp_path / name).read_bytes() == before

@@ -27,7 +27,7 @@ class Block:
     setpoint: Array | None
     restarts: set[int]  # rows at which the plant is put into its recorded state
     gaps: dict[int, int]  # rows that do not follow the one before, and the samples lost there
-    ruin: float  # the cost of one step at which the robot counts as lost
+    lost_at: float  # the cost of one step at which the robot counts as lost
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Trace:
     status: Array | None = None  # rows of: the row in the block, the fade, each learner's weight
 
 
-class Course:
+class DisturbanceLog:
     """w[t] = x[t+1] − A x[t] − B u[t], with the command that acted then, given the delay.
 
     Where a few samples were lost, w holds all that the state did meanwhile. The controllers are
@@ -55,7 +55,7 @@ class Course:
         self.gaps = np.array([rows.start for rows in log.segments])
         self.restarts = np.array([rows.start for rows in log.runs])
         self.costs = np.concatenate([self._recorded_cost(rows) for rows in self.blocks()])
-        self._ruin = LOST * self.costs.max()
+        self._lost_at = LOST * self.costs.max()
 
     def blocks(self, size: int = BLOCK) -> list[slice]:
         return [slice(t, min(t + size, self.steps)) for t in range(0, self.steps, size)]
@@ -87,7 +87,7 @@ class Course:
         gaps = dict(zip((after - rows.start).tolist(), missed.astype(int).tolist()))
         restarts = set((np.intersect1d(after, self.restarts) - rows.start).tolist())
         setpoint = None if log.setpoint is None else log.setpoint[rows]
-        return Block(log.x[rows], self.w(rows), setpoint, restarts, gaps, self._ruin)
+        return Block(log.x[rows], self.w(rows), setpoint, restarts, gaps, self._lost_at)
 
     def recorded(self, rows: slice) -> Trace:
         return Trace(self.log.x[rows], self.log.u[rows], self.costs[rows])
@@ -104,28 +104,32 @@ class Course:
 class Clairvoyant:
     """The limit, block after block. It looks ahead until the closed loop has forgotten."""
 
-    def __init__(self, course: Course) -> None:
-        self.course = course
-        system = course.plant
-        K, _ = lqr(system, course.cost.Q, course.cost.R)
+    def __init__(self, disturbances: DisturbanceLog) -> None:
+        self.disturbances = disturbances
+        system = disturbances.plant
+        K, _ = lqr(system, disturbances.cost.Q, disturbances.cost.R)
         radius = max(spectral_radius(system.A - system.B @ K), 0.5)
         self._foresight = int(min(np.log(1e-9) / np.log(radius), LONGEST_FORESIGHT))
-        self._x = course.log.x[0]
+        self._x = disturbances.log.x[0]
 
     def run(self, rows: slice) -> Trace:
-        course = self.course
-        first, last = np.searchsorted(course.restarts, [rows.start, rows.stop - 1], "right")
-        parts = [self._part(run, rows) for run in course.log.runs[first - 1 : last]]
+        disturbances = self.disturbances
+        first, last = np.searchsorted(disturbances.restarts, [rows.start, rows.stop - 1], "right")
+        parts = [self._part(run, rows) for run in disturbances.log.runs[first - 1 : last]]
         x, u, cost = map(np.concatenate, zip(*parts))
         return Trace(x, u, cost)
 
     def _part(self, run: slice, rows: slice) -> tuple[Array, Array, Array]:
-        course = self.course
+        disturbances = self.disturbances
         ahead = slice(max(run.start, rows.start), min(run.stop, rows.stop + self._foresight))
-        start = course.log.x[run.start] if ahead.start == run.start else self._x
-        r = course.wanted(ahead)
-        w = course.w(ahead) + r @ course.plant.A.T - np.vstack([r[1:], r[-1]])  # as x − r feels it
-        error, u, cost = clairvoyant(course.plant, course.cost.Q, course.cost.R, w, start - r[0])
+        start = disturbances.log.x[run.start] if ahead.start == run.start else self._x
+        r = disturbances.wanted(ahead)
+        w = (
+            disturbances.w(ahead) + r @ disturbances.plant.A.T - np.vstack([r[1:], r[-1]])
+        )  # as x − r feels it
+        error, u, cost = clairvoyant(
+            disturbances.plant, disturbances.cost.Q, disturbances.cost.R, w, start - r[0]
+        )
         x, kept = error + r, min(run.stop, rows.stop) - ahead.start
         self._x = x[min(kept, len(x) - 1)]
         return x[:kept], u[:kept], cost[:kept]
