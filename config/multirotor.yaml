@@ -1,5 +1,5 @@
 # Trim for a multirotor that takes position setpoints through MAVROS. The reference's orientation
-# passes through. Read docs/recipes.md first: this changes what happens when the planner dies.
+# passes through. See docs/recipes.md.
 dt: 0.0333  # the period of the pose
 state:
   topic: mavros/local_position/pose
@@ -14,5 +14,6 @@ command:
   type: geometry_msgs/msg/PoseStamped
 trim:
   limit: [1, 1, 0.5]  # m
+  release_after: 1    # when the planner falls silent so does the node, and the autopilot notices
 exploration:
   amplitude: 0.1

@@ -15,6 +15,7 @@ command:
 trim:
   limit: [0.2, 0.6]  # m/s and rad/s
   averaged: 10       # velocity_rolling_window_size / (update_rate × dt)
+  release_after: 1   # seconds of zero once Nav2 is silent; then others may drive the base
 exploration:
   amplitude: [0.03, 0.08]
 limits:
