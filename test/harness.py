@@ -15,6 +15,8 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import pytest
+
 DOMAINS = range(60, 101)
 PATIENCE = 90.0  # seconds
 
@@ -112,6 +114,8 @@ class Ros:
 
     def start(self, *words, namespace=None, node=None, **parameters):
         """Start `scream-ros WORDS`, with keywords as ROS parameters."""
+        if "record" in parameters or "replay" in words:
+            pytest.importorskip("rosbags", reason="needs the `replay` extra")
         ros_args = [
             word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")
         ]

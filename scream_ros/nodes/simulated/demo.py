@@ -7,19 +7,18 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from scream_ros.config.description import Robot
-from scream_ros.simulation.demos import complete, node_arguments
+from scream_ros.simulation.demos import DEMOS, complete, node_arguments
 from scream_ros.simulation.domain import private_environment, require_confinable
 from scream_ros.simulation.options import Options
 from scream_ros.simulation.world import make_world
 
-NO_PYBULLET = "PyBullet is not installed, so the built-in linear cart-pole runs, without a window."
+NO_PYBULLET = ". PyBullet is not installed, so the built-in plant `{}` runs, without a window."
 
 
 def prepare(demo: str, options: Options, scratch: Path) -> tuple[str, dict[str, list[str]]]:
     """Set the environment that the nodes inherit; return a greeting and their command lines."""
     asked, options = options, complete(demo, options)
-    without_pybullet = options.plant == "pybullet" and not asked.plant and not find_spec("pybullet")
-    if without_pybullet:
+    if options.plant == "pybullet" and not asked.plant and not find_spec("pybullet"):
         options = replace(options, plant="cartpole")
     shared = bool(os.environ.get("ROS_DOMAIN_ID"))
     os.environ.update(private_environment())
@@ -31,7 +30,8 @@ def prepare(demo: str, options: Options, scratch: Path) -> tuple[str, dict[str, 
     if shared:  # the controller arms itself, so this must be known before it starts
         _refuse_company(world.robot, options.namespace.strip("/"))
     where = f"on this machine only, ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']}"
-    note = f". {NO_PYBULLET}" if without_pybullet else ""
+    stands_in = options.plant != (asked.plant or DEMOS[demo].plant)
+    note = NO_PYBULLET.format(options.plant) if stands_in else ""
     return f"{demo} under {options.scenario}, {where}{note}", processes
 
 
