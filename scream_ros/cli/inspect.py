@@ -32,8 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     refuse_overwrite([args.out] if args.out else [], args.force)
-    if args.out and args.out.exists() and args.bag.exists() and args.out.samefile(args.bag):
-        raise ScreamError(f"--out: {args.out} is the bag itself")
     bag = Bag(args.bag, args.types)
     protect_inputs([args.out] if args.out else [], bag.files)
     surveys = survey(bag)

@@ -8,7 +8,7 @@ from scream_ros.cli.identify import listed, poles
 from scream_ros.config.document import blamed_on
 from scream_ros.config.file import write_robot
 from scream_ros.errors import ScreamError
-from scream_ros.files import refuse_overwrite
+from scream_ros.files import protect_inputs, refuse_overwrite
 from scream_ros.identification.urdf.actuation import Actuation, choose
 from scream_ros.identification.urdf.bandwidth import default_bandwidth
 from scream_ros.identification.urdf.documents import model_document, trim_document
@@ -43,8 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     out = args.out or Path(f"{args.urdf.stem}.yaml")
     refuse_overwrite([out], args.force)
-    if out.exists() and out.samefile(args.urdf):
-        raise ScreamError(f"--out: {out} is the URDF itself")
+    protect_inputs([out], [args.urdf])
     with blamed_on(str(args.urdf)):
         tree = read_urdf(args.urdf)
         actuation = choose(tree, args.joints, args.actuated, args.interface)
