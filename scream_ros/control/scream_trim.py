@@ -73,7 +73,7 @@ class ScreamTrim(Stateful):
         self._references = np.zeros((_count("averaged", averaged, round(1 / self.dt)), self.axes))
         self._y, self._before, self._r, self._v = np.zeros((4, self.axes))
         self.frozen, self._authority, self._pending, self._starting = False, 1.0, False, True
-        self.compensator = TrimCompensator(self.dt, self.limit, self.amplitude, seed)
+        self.compensator = self._untaught()
         self.preview_steps = int(self.compensator.features.leads[-1])
 
     @property
@@ -162,7 +162,7 @@ class ScreamTrim(Stateful):
     def reset(self) -> None:
         """Forget all that was learned, and explore again. The correction dies away."""
         self.gap()
-        self.compensator = TrimCompensator(self.dt, self.limit, self.amplitude, self._seed)
+        self.compensator = self._untaught()
 
     def status(self, names: Sequence[str] = ()) -> TrimStatus:
         """`names` are the axes', for the reason to name one by."""
@@ -195,7 +195,7 @@ class ScreamTrim(Stateful):
 
     def adopt(self, learned: Mapping[str, Any]) -> None:
         """Continue from what `learned` returned, or refuse it and change nothing."""
-        compensator = TrimCompensator(self.dt, self.limit, self.amplitude, self._seed)
+        compensator = self._untaught()
         compensator.adopt(learned)
         self.gap()
         self.compensator = compensator
@@ -210,6 +210,10 @@ class ScreamTrim(Stateful):
         if snapshot.get("format") == SNAPSHOT_FORMAT:
             return super().restore(snapshot)
         self.adopt(under("learned.", snapshot))
+
+    def _untaught(self) -> TrimCompensator:
+        averaged = len(self._references)
+        return TrimCompensator(self.dt, self.limit, self.amplitude, averaged, self._seed)
 
     def _checked_sample(self, reference: ArrayLike, measured: ArrayLike) -> Array:
         with suppress(TypeError, ValueError):

@@ -36,11 +36,11 @@ class TrimCompensator(Stateful):
         "_log", "_filled", "_tried",
     )  # fmt: skip
 
-    def __init__(self, dt: float, limit: Array, amplitude: Array, seed: int) -> None:
+    def __init__(self, dt: float, limit: Array, amplitude: Array, averaged: int, seed: int) -> None:
         count, steps = len(limit), min(max(round(PERIOD / dt), 2), 32)
         self._dt, self._limit, self._amplitude = dt, limit, amplitude
         self.exploration, self.models = Exploration(count, dt, seed), Models(count, dt)
-        self.features, self.learners = Features(count, dt, steps), Learners(count, dt, steps)
+        self.features, self.learners = Features(count, dt, steps), Learners(count, dt, steps, averaged)
         self.repetition = Repetition(limit, dt, steps)
         self.axes = Axes(Axis(each, steps * dt) for each in limit.tolist())
         self.trimming, self._tried = np.zeros((2, count))

@@ -62,7 +62,7 @@ class Features(Stateful):
         unfamiliar: Positive while the reference is rougher than any that the learners have seen.
     """
 
-    state = ("_log", "_filled", "peaks", "_expected", "_cut", "unfamiliar")
+    state = ("_log", "_filled", "peaks", "_expected", "_cut", "_seen", "unfamiliar")
 
     def __init__(self, axes: int, dt: float, steps: int) -> None:
         F, g = filter_bank(poles(dt))
@@ -75,6 +75,7 @@ class Features(Stateful):
         self._log[:, CONSTANT] = 1
         self.peaks, self._expected = np.zeros((3, axes)), np.zeros((2, axes))
         self.moving, self._period = np.zeros(axes, dtype=bool), steps * dt
+        self._seen = np.zeros((3, 2, axes))
         self._cut, self.unfamiliar = np.zeros((2, axes))
         self._slips, self._dead_time = np.zeros(axes), np.ones(axes, dtype=int)
         self.restored()
@@ -134,8 +135,12 @@ class Features(Stateful):
         """Return the period's φ, as axes × steps × SIZE, and begin the next period."""
         log = self._log
         seen = np.abs(log[:-1, [_RAW.start, _RAW.start + 1, SPEED.start]]).max(axis=0)
+        # A lone jump raises no peak of the reference's: it must come again two periods later.
+        self._seen = np.array([seen[::2], *self._seen[:2]])
+        stirred = np.maximum(seen[0], seen[2])
+        self.moving = stirred > CREEP * self.peaks[2]
+        seen[::2] = np.minimum(seen[::2], self._seen[2])
         grown = np.maximum(self._growth * self.peaks, 1e-3 * seen)
-        self.moving = seen[2] > CREEP * self.peaks[2]
         kept = np.where(self.moving, self._keep * self.peaks, self.peaks)
         self.peaks = np.maximum(kept, np.minimum(seen, grown))
         cut = (log[:-1, _RAW.start] != log[:-1, _CUT.start]).sum(axis=0)

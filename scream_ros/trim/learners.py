@@ -33,6 +33,7 @@ JERK = 0.1  # and of (Δ²v)²
 # shares of its peak change and of its peak, in the direction, at this size, and in the level, at
 # so many seconds of the peak speed.
 PRIOR, ROUGH, UNSTEADY, WAVERING, DRIFTING = 100, 0.02, 1e-4, 0.03, 0.003
+JOLT = 0.5  # of a jump: the most that v answers it with
 AFTER_A_JUMP = 0.003  # the least weight of a period
 SWITCHING = 0.15  # seconds in which the θ that is played follows the learners'
 RATE, SHARE = 2.0, 1e-5  # Hedge's, each second
@@ -57,7 +58,9 @@ class Learners(Stateful):
         "_last", "_level", "_turn",
     )  # fmt: skip
 
-    def __init__(self, axes: int, dt: float, steps: int) -> None:
+    def __init__(self, axes: int, dt: float, steps: int, averaged: int) -> None:
+        # A mean hides a swing inside its window, so v's slew must be paid for instead.
+        self._hidden = (averaged - 1) / 3
         count, self._period = len(LEARNERS), steps * dt
         self._keep = np.exp(-self._period / np.array(MEMORIES))[:, None]
         self.hedge = Hedge(np.ones((1 + count, axes)), RATE * self._period, SHARE * self._period)
@@ -74,7 +77,7 @@ class Learners(Stateful):
     def assume(self, axis: int, response: Response, uncertainty: Array) -> None:
         self._responses.assume(axis, response)
         self._domain.uncertainty[axis] = uncertainty
-        self._slew[axis] = SLEW**0.5 * max(response.lag, 2)
+        self._slew[axis] = SLEW**0.5 * max(response.lag, 2) + self._hidden
 
     def forget(self, axis: int) -> None:
         self.decision[:, axis] = self._mixture[:, axis] = self._policies[:, axis] = 0
@@ -166,7 +169,7 @@ class Learners(Stateful):
         noise = (ROUGH * change) ** 2 + (UNSTEADY * speed) ** 2
         diagonal[:, PREVIEW.start : SPEED.stop] += PRIOR * noise
         diagonal[:, LEVEL] += PRIOR * (DRIFTING * speed[:, 0] / self._dt) ** 2
-        diagonal[:, JUMP] += PRIOR * change**2
+        diagonal[:, JUMP] += PRIOR * change**2 + diagonal[:, JUMP].max(axis=1, keepdims=True)
         diagonal[:, DIRECTION] += PRIOR * WAVERING**2
         if size == SIZE:
             whole = np.concatenate((theta, np.ones((len(H), 1))), axis=1)[..., None]
@@ -180,5 +183,6 @@ class Learners(Stateful):
         if size == SIZE:
             step *= self._domain.share(learner, theta[:, DISTURBANCE], step[:, DISTURBANCE], counts)
         theta += step
-        # The bank is orthonormal, so with this the answer to a jump is never larger than the jump.
-        theta[:, JUMP] /= np.maximum(np.linalg.norm(theta[:, JUMP], axis=1, keepdims=True), 1)
+        # The bank is orthonormal, so the norm of these taps bounds the answer to a unit jump.
+        norms = np.linalg.norm(theta[:, JUMP], axis=1, keepdims=True)
+        theta[:, JUMP] /= np.maximum(norms / JOLT, 1)
