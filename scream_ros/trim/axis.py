@@ -10,7 +10,8 @@ from scream_ros.trim.monitor import AxisMonitor, Summary
 RECENT = 5.0  # seconds, of the errors that are reported
 CALM = 0.8  # seconds of a familiar disturbance after which a released axis is trimmed again
 CHANGED = 3.0  # seconds without that, after which it explores again
-FORGIVEN = 20.0  # seconds for one trip; with two against it, an axis explores again
+FORGIVEN = 20.0  # seconds for one trip; with more than one against it, an axis explores again
+ONE_WAY = 0.25  # of a trip, if the axis only fell behind, as it does when its servo saturates
 RETRY, BACKOFF = 10.0, 3  # seconds after a later exploration has failed, and their growth
 
 
@@ -89,9 +90,9 @@ class Axis(Stateful):
             self._trips = max(self._trips - self._period / FORGIVEN, 0.0)
             if self.monitor.judge(now):
                 self.phase, self._timer, self._calm = Phase.RELEASED, 0.0, 0.0
-                self._trips += 1
+                self._trips += 1 if self.monitor.swinging else ONE_WAY
         elif self.phase == Phase.RELEASED:
-            return self._rest()
+            return self._rest(now)
         elif self.phase == Phase.SETTLING and self._timer >= self._rehearsal:
             self.phase, self._rehearsal = Phase.TRIMMING, 0.0
             self.monitor.anchor(now.y, now.predicted)
@@ -104,11 +105,13 @@ class Axis(Stateful):
     def explore(self) -> None:
         self.phase, self.again = Phase.EXPLORING, True
 
-    def _rest(self) -> bool:
+    def _rest(self, now: Summary) -> bool:
         monitor = self.monitor
         self._calm = 0.0 if monitor.novel or monitor.blocked else self._calm + self._period
         if monitor.blocked:  # that is no fault of the model's
             self._timer, self._trips = 0.0, max(self._trips - self._period / CALM * 2, 0.0)
+        if abs(now.y - now.predicted) > self._limit:  # no model would let trim mend that
+            self._timer = 0.0
         if monitor.performance.locked_out > 0:
             return False
         if self._calm >= CALM and self._trips <= 1:

@@ -144,7 +144,7 @@ class TrimCompensator(Stateful):
         own = self.learners.respond(self.features.end_period(), v[:, 1:])
         signals = np.array([e, own, e - own, d[:, 1:] - d[:, :-1]])
         squares = np.einsum("ijk,ijk->ij", signals, signals) / e.shape[1]
-        ends = y[:, -1], predicted[:, -1], e[:, -1], self.features.moving
+        ends = np.abs(signals[3]).sum(axis=1), y[:, -1], predicted[:, -1], e[:, -1], self.features.moving
         summaries = np.array([*squares, *ends]).T.tolist()
         for index, (axis, summary) in enumerate(zip(self.axes, summaries)):
             if axis.update(Summary(*summary), self.models.known[index]):
@@ -176,6 +176,7 @@ class TrimCompensator(Stateful):
             if fit.response and (full[index] or fit.significance > CLEAR):
                 exploration.end(index)
                 self.models.assume(index, fit.response, fit.error)
+                self.features.peaks[1, index] = fit.roughness**0.5
                 self._assume(index)
                 self.learners.forget(index)
                 self.axes[index].monitor.begin(fit.spread, fit.roughness)

@@ -62,7 +62,7 @@ class Features(Stateful):
         unfamiliar: Positive while the reference is rougher than any that the learners have seen.
     """
 
-    state = ("_log", "_filled", "peaks", "_expected", "_cut", "_seen", "unfamiliar")
+    state = ("_log", "_filled", "peaks", "_expected", "_carried", "_cut", "_seen", "unfamiliar")
 
     def __init__(self, axes: int, dt: float, steps: int) -> None:
         F, g = filter_bank(poles(dt))
@@ -76,7 +76,7 @@ class Features(Stateful):
         self.peaks, self._expected = np.zeros((3, axes)), np.zeros((2, axes))
         self.moving, self._period = np.zeros(axes, dtype=bool), steps * dt
         self._seen = np.zeros((3, 2, axes))
-        self._cut, self.unfamiliar = np.zeros((2, axes))
+        self._carried, self._cut, self.unfamiliar = np.zeros((3, axes))
         self._slips, self._dead_time = np.zeros(axes), np.ones(axes, dtype=int)
         self.restored()
 
@@ -125,7 +125,11 @@ class Features(Stateful):
 
     def advance(self, predicted: Array) -> None:
         """Finish the step. `predicted` is the next ŷ."""
-        reference = self._log[self._filled, _REFERENCE]
+        last = self._log[self._filled]
+        reference, change = last[_REFERENCE], last[_CUT.start]
+        # An acceleration that builds up smoothly is no jump, however large it gets.
+        self._carried = np.abs(change) * (change == last[_RAW.start])
+        self._bound()
         self._filled += 1
         z = self._log[self._filled]
         np.add(reference, z[SPEED.start], out=self._expected[0])
@@ -154,9 +158,14 @@ class Features(Stateful):
         return phi
 
     def restored(self) -> None:
-        self._highest = OUTLIER * self.peaks[:2]
-        self._lowest, self._sharpness = -self._highest, 1 / (CREEP * self.peaks[2] + TINY)
+        self._highest, self._usual = OUTLIER * self.peaks[:2], OUTLIER * self.peaks[0]
+        self._sharpness = 1 / (CREEP * self.peaks[2] + TINY)
         self._longest = int(self._dead_time.max())
+        self._bound()
+
+    def _bound(self) -> None:
+        np.add(self._usual, self._carried, out=self._highest[0])
+        self._lowest = -self._highest
 
 
 def _transition(F: Array, g: Array, smoothing: float) -> Array:

@@ -22,7 +22,7 @@ GAINS = (0.4, 1.6)  # the steady gains of an axis that can be said to follow its
 SIGNIFICANT = 5  # standard errors by which the answer to the test signal must stand out
 VERDICTS = (
     "",
-    "does not answer the test signal: it is held, or exploration.amplitude is too small",
+    "does not answer the test signal: friction or a stop holds it, or the amplitude is too small",
     "has no stable response that fits what was measured",
     "does not settle near its command: check its sign and its units",
     "answers the test signal otherwise than it answers the reference",
@@ -60,6 +60,8 @@ def fit_response(test: Array, u: Array, y: Array, valid: Array, dt: float, block
     expected, followed = _through(response, block, changes[0], changes[1] - changes[0])
     gain, significance = arx.regress(changes[2], expected, followed)
     if not significance > SIGNIFICANT:
+        return Fit(SILENT)
+    if 0 < response.gain <= GAINS[0]:
         return Fit(SILENT)
     if not GAINS[0] < response.gain < GAINS[1]:
         return Fit(OTHER_GAIN)

@@ -15,6 +15,7 @@ NOVEL = 2  # times the disturbance's range, or its highest rate of change
 HARMFUL, CONTRADICTED = 0.05, 0.7  # of the untrimmed robot's peak squared error
 PATIENCE = 0.35  # seconds for which a small surprise is ridden out
 PUSHED = 0.5  # of the limit: ŷ never has to move further than this to show that y is blocked
+SWING = 0.5  # seconds over which the disturbance's path is compared with its net change
 STILL = 0.05  # of ŷ's move
 NEGLIGIBLE = 0.1
 
@@ -26,6 +27,7 @@ class Summary(NamedTuple):
     own: float  # of G v
     plain: float  # of e − G v, the error that there would have been without trim
     roughness: float  # of the disturbance's change in a step
+    path: float  # the sum of those changes' sizes
     y: float  # at the period's end, as are the next two
     predicted: float
     error: float
@@ -43,11 +45,12 @@ class AxisMonitor(Stateful):
 
     Attributes:
         peak: The recent peak of the untrimmed robot's squared error, as far as it is known.
+        swinging: Whether the disturbance goes to and fro, as it does when the loop is unstable.
     """
 
     state = (
         "performance", "blocked", "surprised", "novel", "peak", "_y", "_predicted", "_low", "_high",
-        "_roughness", "_usual", "_lasted", "_young", "_leeway",
+        "_roughness", "_usual", "_lasted", "_young", "_leeway", "_path", "_centre",
     )  # fmt: skip
 
     def __init__(self, limit: float, period: float) -> None:
@@ -64,9 +67,9 @@ class AxisMonitor(Stateful):
     def begin(self, spread: float, roughness: float) -> None:
         """Start on a new model, whose disturbance has had this range and this roughness."""
         self.performance = Performance()
-        self.surprised = self.novel = False
+        self.surprised = self.novel = self.swinging = False
         self._low, self._high, self._roughness, self._young = 0.0, spread, roughness, True
-        self._usual = self._lasted = 0.0
+        self._usual = self._lasted = self._path = self._centre = 0.0
 
     def anchor(self, y: float, predicted: float) -> None:
         self._y, self._predicted, self.blocked = y, predicted, False
@@ -111,7 +114,10 @@ class AxisMonitor(Stateful):
                 d + spread / 2,
                 self.peak / STRUGGLING,
             )
-            self._young = False
+            self._young, self._centre = False, d
+        keep = math.exp(-self._period / SWING)
+        self._path, self._centre = keep * (self._path + now.path), d + keep * (self._centre - d)
+        self.swinging = abs(d - self._centre) < self._path / 2
         inside = self._low - (NOVEL - 1) * spread <= d <= self._high + (NOVEL - 1) * spread
         self.novel = not inside or now.roughness > NOVEL**2 * self._roughness
 
