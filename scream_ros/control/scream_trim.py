@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -103,7 +102,8 @@ class ScreamTrim(Stateful):
         `preview` holds any number of the references to come, a row for each step. Input that is
         not finite is refused, and counts as a gap.
         """
-        self.learn()
+        if self._pending:
+            self.learn()
         try:
             sample = self._checked_sample(reference, measured)
             ahead = None if preview is None else self._checked_preview(preview)
@@ -216,10 +216,12 @@ class ScreamTrim(Stateful):
         return TrimCompensator(self.dt, self.limit, self.amplitude, averaged, self._seed)
 
     def _checked_sample(self, reference: ArrayLike, measured: ArrayLike) -> Array:
-        with suppress(TypeError, ValueError):
+        try:  # the usual case, quickly: the command is waiting
             sample = np.array((reference, measured), dtype=float)
             if sample.shape == (2, self.axes) and math.hypot(*sample.ravel().tolist()) < LARGEST:
                 return sample
+        except (TypeError, ValueError):
+            pass
         given = {"reference": reference, "measured": measured}
         sample = np.array(
             [vector(name, np.ravel(numbers(name, given[name])), self.axes) for name in given]

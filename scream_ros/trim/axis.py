@@ -42,10 +42,14 @@ class Axis(Stateful):
         self._timer = self._calm = self._trips = self._stood_at = 0.0
 
     @property
+    def unsettled(self) -> bool:
+        """Whether the disturbance still holds the transient of the model's start."""
+        return self.phase == Phase.SETTLING and self._timer <= 0
+
+    @property
     def learning(self) -> bool:
-        if self.phase == Phase.SETTLING:
-            return self._timer > 0
-        return self.phase == Phase.TRIMMING and not self.monitor.surprised
+        modelled = self.phase in (Phase.SETTLING, Phase.TRIMMING)
+        return modelled and not (self.unsettled or self.monitor.surprised)
 
     @property
     def reason(self) -> str:

@@ -23,7 +23,7 @@ class Bounds(Stateful):
         last: The v that was played last.
     """
 
-    state = ("fade", "last", "_mean", "_residues", "_residue", "_wanted", "_steady")
+    state = ("fade", "last", "_mean", "_residues", "_residue", "_wanted", "_steady", "_whole")
 
     def __init__(self, limit: Array, limits: Limits, dt: float) -> None:
         self._limit, self._lowest, self._limits = limit, -limit, limits
@@ -31,13 +31,15 @@ class Bounds(Stateful):
         self._rise, self._keep = dt / FADE_IN, np.exp(-dt / np.array(DECAYS))[:, None]
         self._smoothing = min(dt / MEAN, 1)
         self.fade, self.last, self._mean, self._residue, self._wanted = np.zeros((5, len(limit)))
-        self._residues, self._steady = np.zeros((2, len(limit))), False
+        self._residues, self._steady, self._whole = np.zeros((2, len(limit))), False, False
 
     def admit(
         self, v: Array, test: Array | float, share: float, reference: Array, before: Array
     ) -> Array:
         """Return what is played of v and the test signal. `before` is the last step's reference."""
-        v, limits = self.fade * v + test, self._limits
+        limits = self._limits
+        if not self._whole:
+            v = self.fade * v + test
         if share < 1:
             v *= share
         if not self._steady:
@@ -72,10 +74,11 @@ class Bounds(Stateful):
             self._residue = self._residues.sum(axis=0)
         self._wanted, self.fade = wanted * 1.0, self.fade * wanted
         self._steady = not (self._residue.any() or (self.fade != wanted).any())
+        self._whole = bool((self.fade == 1).all())
 
     def restart(self) -> None:
         """Start again from no correction at all."""
         self.fade, self.last, self._mean, self._residue, self._wanted = np.zeros(
             (5, len(self.last))
         )
-        self._residues = 0 * self._residues
+        self._residues, self._whole = 0 * self._residues, False

@@ -10,7 +10,7 @@ from scream_ros.learned import Learned, entry
 from scream_ros.stateful import Stateful
 from scream_ros.trim.axis import Axes, Axis, Phase
 from scream_ros.trim.exploration import Exploration
-from scream_ros.trim.features import Features
+from scream_ros.trim.features import SIZE, Features
 from scream_ros.trim.learners import Learners
 from scream_ros.trim.models import Models
 from scream_ros.trim.monitor import Summary
@@ -40,8 +40,12 @@ class TrimCompensator(Stateful):
         count, steps = len(limit), min(max(round(PERIOD / dt), 2), 32)
         self._dt, self._limit, self._amplitude = dt, limit, amplitude
         self.exploration, self.models = Exploration(count, dt, seed), Models(count, dt)
-        self.features, self.learners = Features(count, dt, steps), Learners(count, dt, steps, averaged)
+        self.features, self.learners = (
+            Features(count, dt, steps),
+            Learners(count, dt, steps, averaged),
+        )
         self.repetition = Repetition(limit, dt, steps)
+        self._ones = np.ones(SIZE)
         self.axes = Axes(Axis(each, steps * dt) for each in limit.tolist())
         self.trimming, self._tried = np.zeros((2, count))
         # y, its target, v and ŷ, from the step before the period on
@@ -65,7 +69,7 @@ class TrimCompensator(Stateful):
     def propose(self, sample: Array, preview: Array | None) -> Array:
         """Return v for a step's [r, y]."""
         phi = self.features.push(sample, preview)
-        v: Array = np.einsum("ij,ij->j", self.learners.decision, phi)
+        v: Array = self._ones.dot(self.learners.decision * phi)
         return v + self.repetition.plan[self._filled]
 
     def coast(self, guess: Array) -> Array:
@@ -144,11 +148,20 @@ class TrimCompensator(Stateful):
         own = self.learners.respond(self.features.end_period(), v[:, 1:])
         signals = np.array([e, own, e - own, d[:, 1:] - d[:, :-1]])
         squares = np.einsum("ijk,ijk->ij", signals, signals) / e.shape[1]
-        ends = np.abs(signals[3]).sum(axis=1), y[:, -1], predicted[:, -1], e[:, -1], self.features.moving
+        ends = (
+            np.abs(signals[3]).sum(axis=1),
+            y[:, -1],
+            predicted[:, -1],
+            e[:, -1],
+            self.features.moving,
+        )
         summaries = np.array([*squares, *ends]).T.tolist()
         for index, (axis, summary) in enumerate(zip(self.axes, summaries)):
             if axis.update(Summary(*summary), self.models.known[index]):
                 self._explore_again(index)
+            elif axis.unsettled:
+                self.features.settle(index, d[index, -1], self.models.predicted[index])
+                self.features.expect(index, axis.monitor.known[1] ** 0.5)
         self.trimming = np.array([axis.phase == Phase.TRIMMING for axis in self.axes]) * 1.0
         counts = np.array([axis.learning for axis in self.axes])
         if self.models.known.any():
@@ -176,7 +189,6 @@ class TrimCompensator(Stateful):
             if fit.response and (full[index] or fit.significance > CLEAR):
                 exploration.end(index)
                 self.models.assume(index, fit.response, fit.error)
-                self.features.peaks[1, index] = fit.roughness**0.5
                 self._assume(index)
                 self.learners.forget(index)
                 self.axes[index].monitor.begin(fit.spread, fit.roughness)
@@ -197,6 +209,7 @@ class TrimCompensator(Stateful):
     def _settle(self, index: int, y: float, r: float, v: float) -> float:
         """Start an axis's filters at rest. Return the seconds until that has died away."""
         self.models.settle(index, r, v)
-        phi = self.features.settle(index, y, self.models.predicted[index])
+        predicted = self.models.predicted[index]
+        phi = self.features.settle(index, y - predicted, predicted)
         self.learners.settle(index, phi, v)
         return float(np.clip(self.models.response(index).settling * self._dt, 0.5, 3))

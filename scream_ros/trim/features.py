@@ -23,7 +23,7 @@ _ACCELERATION, _SIGN, _REFERENCE = range(SIZE, SIZE + 3)
 _RAW, _CUT, _ROWS = slice(SIZE + 3, SIZE + 5), slice(SIZE + 5, SIZE + 7), SIZE + 7
 SMOOTHING = 0.02  # seconds, of the level and of the acceleration
 CREEP = 0.003  # of the peak speed: a slower move has no clear direction
-GLITCH = 5  # steps: a speed that is cut for longer is no lone jump, but a new kind of reference
+GLITCH = 7  # cuts of the speed without a clean period between: more is a new kind of reference
 RELEARN = 1.0  # seconds that it stays unfamiliar afterwards
 OUTLIER = 2  # times the recent peak
 MEMORY, GROWTH = 60, 0.4  # seconds: the time constants with which that peak falls and rises
@@ -72,7 +72,7 @@ class Features(Stateful):
         self.leads = np.unique(np.rint(np.geomspace(1, max(0.4 / dt, 32), PREVIEWS)).astype(int))
         self._keep, self._growth = 1 - steps * dt / MEMORY, math.exp(steps * dt / GROWTH)
         self._log, self._filled = np.zeros((steps + 1, _ROWS, axes)), 0
-        self._log[:, CONSTANT] = 1
+        self._log[:, CONSTANT], self._axes = 1, np.arange(axes)
         self.peaks, self._expected = np.zeros((3, axes)), np.zeros((2, axes))
         self.moving, self._period = np.zeros(axes, dtype=bool), steps * dt
         self._seen = np.zeros((3, 2, axes))
@@ -93,31 +93,39 @@ class Features(Stateful):
         """Begin a period as if the reference had long stood still."""
         self._filled, self._log[0, 1:] = 0, 0
         self._log[0, LEVEL] = self._expected[0] = reference
+        self._prepare()
 
-    def settle(self, axis: int, y: float, predicted: float) -> Array:
-        """Take the disturbance as having long been y − ŷ, and return the φ that this gives."""
+    def settle(self, axis: int, disturbance: float, predicted: float) -> Array:
+        """Take the disturbance as having long been this, and return the φ that this gives.
+
+        `predicted` is the next ŷ.
+        """
         z = self._log[self._filled, :, axis]
-        z[DISTURBANCE], self._expected[1, axis] = (y - predicted) * self._rest, y
+        z[DISTURBANCE], self._expected[1, axis] = disturbance * self._rest, predicted + disturbance
         phi = z[:SIZE].copy()
         phi[LEVEL] *= self._slips[axis]
         return phi
+
+    def expect(self, axis: int, change: float) -> None:
+        """Take this as the disturbance's peak change."""
+        self.peaks[1, axis] = change
+        self.restored()
 
     def push(self, sample: Array, preview: Array | None) -> Array:
         """Take a step's [r, y], and return φ."""
         z, following = self._log[self._filled], self._log[self._filled + 1]
         raw = np.subtract(sample, self._expected, out=z[_RAW])
         cut = np.minimum(np.maximum(raw, self._lowest), self._highest, out=z[_CUT])
-        speed = z[SPEED.start] + cut[0]
-        z[_ACCELERATION] += self._smoothing * cut[0]
-        coming = speed + self._dead_time * z[_ACCELERATION]
         if preview is not None and len(preview) > self._longest:
-            axes = np.arange(len(speed))
-            coming = preview[self._dead_time, axes] - preview[self._dead_time - 1, axes]
-        np.tanh(coming * self._sharpness, out=z[_SIGN])
+            ahead = self._dead_time, self._axes
+            coming = self._sharpness * (preview[ahead] - preview[ahead[0] - 1, ahead[1]])
+        else:  # the speed after the dead time, if the acceleration lasts
+            coming = self._coming + self._coming_slope * cut[0]
+        np.tanh(coming, out=z[_SIGN])
         z[_REFERENCE] = sample[0]
         np.dot(self._M, z, out=following[: len(self._M)])
         if preview is not None:
-            leads = self.leads[self.leads <= len(preview), None]
+            leads, speed = self.leads[self.leads <= len(preview), None], following[SPEED.start]
             departure = preview[leads[:, 0] - 1] - sample[0] - speed * leads
             most = self._highest[0] * (leads * (leads + 1) / 2)
             following[PREVIEW][: len(leads)] = np.minimum(np.maximum(departure, -most), most)
@@ -129,8 +137,8 @@ class Features(Stateful):
         reference, change = last[_REFERENCE], last[_CUT.start]
         # An acceleration that builds up smoothly is no jump, however large it gets.
         self._carried = np.abs(change) * (change == last[_RAW.start])
-        self._bound()
         self._filled += 1
+        self._prepare()
         z = self._log[self._filled]
         np.add(reference, z[SPEED.start], out=self._expected[0])
         np.add(predicted, z[DISTURBANCE.start], out=self._expected[1])
@@ -148,7 +156,7 @@ class Features(Stateful):
         kept = np.where(self.moving, self._keep * self.peaks, self.peaks)
         self.peaks = np.maximum(kept, np.minimum(seen, grown))
         cut = (log[:-1, _RAW.start] != log[:-1, _CUT.start]).sum(axis=0)
-        self._cut = (self._cut + cut) * (cut >= 0.7 * (len(log) - 1))
+        self._cut = (self._cut + cut) * (cut > 0)
         novel = (self._cut >= GLITCH) | ((self.unfamiliar > 0) & (cut > 0))
         self.unfamiliar = np.where(novel, RELEARN, self.unfamiliar - self._period)
         phi = log[1:, :SIZE].transpose(2, 0, 1).copy()
@@ -161,9 +169,13 @@ class Features(Stateful):
         self._highest, self._usual = OUTLIER * self.peaks[:2], OUTLIER * self.peaks[0]
         self._sharpness = 1 / (CREEP * self.peaks[2] + TINY)
         self._longest = int(self._dead_time.max())
-        self._bound()
+        self._coming_slope = self._sharpness * (1 + self._dead_time * self._smoothing)
+        self._prepare()
 
-    def _bound(self) -> None:
+    def _prepare(self) -> None:
+        """Work out all that does not need the next sample, so that `push` is quick."""
+        z = self._log[self._filled]
+        self._coming = self._sharpness * (z[SPEED.start] + self._dead_time * z[_ACCELERATION])
         np.add(self._usual, self._carried, out=self._highest[0])
         self._lowest = -self._highest
 
@@ -173,7 +185,7 @@ def _transition(F: Array, g: Array, smoothing: float) -> Array:
     M = np.zeros((_ACCELERATION + 1, _ROWS))
     M[CONSTANT, CONSTANT] = 1
     M[LEVEL, [LEVEL, _REFERENCE]] = 1 - smoothing, smoothing
-    M[_ACCELERATION, _ACCELERATION] = 1 - smoothing
+    M[_ACCELERATION, [_ACCELERATION, _CUT.start]] = 1 - smoothing, (1 - smoothing) * smoothing
     for bank in (SPEED, JUMP, DIRECTION, DISTURBANCE):
         M[bank, bank] = F
     for bank, change in zip((SPEED, DISTURBANCE), range(_CUT.start, _CUT.stop)):

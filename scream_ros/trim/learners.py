@@ -121,7 +121,7 @@ class Learners(Stateful):
         keep = np.where([counts & features.moving, counts], self._keep, 1)
         self._moments *= keep[..., None, None]
         # No correction removes most of a jump's error, so that must not outweigh the smooth moves.
-        jumps, usual = (self._last[:, -1, JUMP] ** 2).sum(axis=1), features.peaks[2] ** 2 + TINY
+        jumps, usual = (self._last[:, -1, JUMP] ** 2).sum(axis=1), features.peaks[0] ** 2 + TINY
         weights = counts * np.maximum(usual / (usual + jumps), AFTER_A_JUMP)
         self._moments += (stacked * weights[:, None, None]).swapaxes(1, 2) @ stacked
 
