@@ -40,10 +40,8 @@ class TrimCompensator(Stateful):
         count, steps = len(limit), min(max(round(PERIOD / dt), 2), 32)
         self._dt, self._limit, self._amplitude = dt, limit, amplitude
         self.exploration, self.models = Exploration(count, dt, seed), Models(count, dt)
-        self.features, self.learners = (
-            Features(count, dt, steps),
-            Learners(count, dt, steps, averaged),
-        )
+        self.features = Features(count, dt, steps)
+        self.learners = Learners(count, dt, steps, averaged)
         self.repetition = Repetition(limit, dt, steps)
         self._ones = np.ones(SIZE)
         self.axes = Axes(Axis(each, steps * dt) for each in limit.tolist())
@@ -107,20 +105,16 @@ class TrimCompensator(Stateful):
 
     def learned(self) -> Learned:
         extremes = [(*axis.monitor.known, axis.monitor.peak) for axis in self.axes]
-        seen = {"peaks": self.features.peaks.copy(), "extremes": np.array(extremes)}
-        return (
-            self.models.learned()
-            | self.learners.learned()
-            | self.repetition.memory.learned()
-            | seen
-        )
+        seen = {"peaks": self.features.peaks.values.copy(), "extremes": np.array(extremes)}
+        parts = self.models.learned() | self.learners.learned()
+        return parts | self.repetition.memory.learned() | seen
 
     def adopt(self, learned: Mapping[str, Any]) -> None:
         """Take over what was learned. An axis that had no response explores."""
         self.models.adopt(learned)
         self.learners.adopt(learned)
         self.repetition.memory.adopt(learned)
-        self.features.peaks = entry(learned, "peaks", self.features.peaks.shape)
+        self.features.peaks.values = entry(learned, "peaks", (3, len(self.axes)))
         seen = entry(learned, "extremes", (len(self.axes), 3)).tolist()
         self.restored()
         for index in np.flatnonzero(self.models.known).tolist():
@@ -137,25 +131,18 @@ class TrimCompensator(Stateful):
             self._assume(index)
 
     def _prepare_test(self) -> None:
-        self.test, self._exploring = (
-            self.exploration.signal(),
-            bool(self.exploration.amplitude.any()),
-        )
+        self.test = self.exploration.signal()
+        self._exploring = bool(self.exploration.amplitude.any())
 
     def _update(self, frozen: bool) -> None:
         y, target, v, predicted = self._log.transpose(1, 2, 0)
         e, d = (y - target)[:, 1:], y - predicted
         own = self.learners.respond(self.features.end_period(), v[:, 1:])
+        peaks = self.features.peaks
         signals = np.array([e, own, e - own, d[:, 1:] - d[:, :-1]])
         squares = np.einsum("ijk,ijk->ij", signals, signals) / e.shape[1]
-        ends = (
-            np.abs(signals[3]).sum(axis=1),
-            y[:, -1],
-            predicted[:, -1],
-            e[:, -1],
-            self.features.moving,
-        )
-        summaries = np.array([*squares, *ends]).T.tolist()
+        ends = y[:, -1], predicted[:, -1], e[:, -1], peaks.moving
+        summaries = np.array([*squares, np.abs(signals[3]).sum(axis=1), *ends]).T.tolist()
         for index, (axis, summary) in enumerate(zip(self.axes, summaries)):
             if axis.update(Summary(*summary), self.models.known[index]):
                 self._explore_again(index)
@@ -165,9 +152,10 @@ class TrimCompensator(Stateful):
         self.trimming = np.array([axis.phase == Phase.TRIMMING for axis in self.axes]) * 1.0
         counts = np.array([axis.learning for axis in self.axes])
         if self.models.known.any():
-            self.repetition.update(signals[2] + self.learners.mixed(), d[:, 1:], counts, frozen)
+            self.repetition.update(signals[2] + self.learners.proposed(), d[:, 1:], counts, frozen)
         if counts.any() and not frozen:
-            self.learners.update(signals[2], self.features, counts)
+            self.learners.update(signals[2], peaks, counts)
+        self.learners.mix(peaks.unfamiliar <= 0)
 
     def _explore_again(self, index: int) -> None:
         """The test signal stays small beside the error, so that exploring does no harm."""

@@ -1,12 +1,12 @@
 """The policy's input: v = θ · φ for each axis."""
 
-import math
 
 import numpy as np
 
 from scream_ros.arrays import TINY, Array
 from scream_ros.compensation.features import filter_bank
 from scream_ros.stateful import Stateful
+from scream_ros.trim.peaks import CREEP, Peaks
 from scream_ros.trim.response import Response
 
 TAPS = 10
@@ -22,11 +22,7 @@ SIZE = DISTURBANCE.stop
 _ACCELERATION, _SIGN, _REFERENCE = range(SIZE, SIZE + 3)
 _RAW, _CUT, _ROWS = slice(SIZE + 3, SIZE + 5), slice(SIZE + 5, SIZE + 7), SIZE + 7
 SMOOTHING = 0.02  # seconds, of the level and of the acceleration
-CREEP = 0.003  # of the peak speed: a slower move has no clear direction
-GLITCH = 7  # cuts of the speed without a clean period between: more is a new kind of reference
-RELEARN = 1.0  # seconds that it stays unfamiliar afterwards
 OUTLIER = 2  # times the recent peak
-MEMORY, GROWTH = 60, 0.4  # seconds: the time constants with which that peak falls and rises
 
 
 def poles(dt: float) -> Array:
@@ -55,14 +51,9 @@ class Features(Stateful):
     is cut off the speed is a jump. So the high gains that suit smooth moves never meet a step.
 
     A step is one product, z′ = M z. Here a column is an axis, since that is quicker.
-
-    Attributes:
-        peaks: The recent peaks of |Δ speed|, |Δd| and |speed|. A rest does not lower them.
-        moving: Whether each axis's reference moved in the last period.
-        unfamiliar: Positive while the reference is rougher than any that the learners have seen.
     """
 
-    state = ("_log", "_filled", "peaks", "_expected", "_carried", "_cut", "_seen", "unfamiliar")
+    state = ("_log", "_filled", "peaks", "_expected", "_carried")
 
     def __init__(self, axes: int, dt: float, steps: int) -> None:
         F, g = filter_bank(poles(dt))
@@ -70,13 +61,10 @@ class Features(Stateful):
         self._smoothing = min(dt / SMOOTHING, 0.5)
         self._M = _transition(F, g, self._smoothing)
         self.leads = np.unique(np.rint(np.geomspace(1, max(0.4 / dt, 32), PREVIEWS)).astype(int))
-        self._keep, self._growth = 1 - steps * dt / MEMORY, math.exp(steps * dt / GROWTH)
         self._log, self._filled = np.zeros((steps + 1, _ROWS, axes)), 0
         self._log[:, CONSTANT], self._axes = 1, np.arange(axes)
-        self.peaks, self._expected = np.zeros((3, axes)), np.zeros((2, axes))
-        self.moving, self._period = np.zeros(axes, dtype=bool), steps * dt
-        self._seen = np.zeros((3, 2, axes))
-        self._carried, self._cut, self.unfamiliar = np.zeros((3, axes))
+        self.peaks = Peaks(axes, steps * dt)
+        self._expected, self._carried = np.zeros((2, axes)), np.zeros(axes)
         self._slips, self._dead_time = np.zeros(axes), np.ones(axes, dtype=int)
         self.restored()
 
@@ -108,7 +96,7 @@ class Features(Stateful):
 
     def expect(self, axis: int, change: float) -> None:
         """Take this as the disturbance's peak change."""
-        self.peaks[1, axis] = change
+        self.peaks.values[1, axis] = change
         self.restored()
 
     def push(self, sample: Array, preview: Array | None) -> Array:
@@ -147,18 +135,7 @@ class Features(Stateful):
         """Return the period's φ, as axes × steps × SIZE, and begin the next period."""
         log = self._log
         seen = np.abs(log[:-1, [_RAW.start, _RAW.start + 1, SPEED.start]]).max(axis=0)
-        # A lone jump raises no peak of the reference's: it must come again two periods later.
-        self._seen = np.array([seen[::2], *self._seen[:2]])
-        stirred = np.maximum(seen[0], seen[2])
-        self.moving = stirred > CREEP * self.peaks[2]
-        seen[::2] = np.minimum(seen[::2], self._seen[2])
-        grown = np.maximum(self._growth * self.peaks, 1e-3 * seen)
-        kept = np.where(self.moving, self._keep * self.peaks, self.peaks)
-        self.peaks = np.maximum(kept, np.minimum(seen, grown))
-        cut = (log[:-1, _RAW.start] != log[:-1, _CUT.start]).sum(axis=0)
-        self._cut = (self._cut + cut) * (cut > 0)
-        novel = (self._cut >= GLITCH) | ((self.unfamiliar > 0) & (cut > 0))
-        self.unfamiliar = np.where(novel, RELEARN, self.unfamiliar - self._period)
+        self.peaks.update(seen, (log[:-1, _RAW.start] != log[:-1, _CUT.start]).sum(axis=0))
         phi = log[1:, :SIZE].transpose(2, 0, 1).copy()
         phi[..., LEVEL] *= self._slips[:, None]
         self._filled, log[0] = 0, log[-1]
@@ -166,8 +143,8 @@ class Features(Stateful):
         return phi
 
     def restored(self) -> None:
-        self._highest, self._usual = OUTLIER * self.peaks[:2], OUTLIER * self.peaks[0]
-        self._sharpness = 1 / (CREEP * self.peaks[2] + TINY)
+        self._highest, self._usual = OUTLIER * self.peaks.values[:2], OUTLIER * self.peaks.values[0]
+        self._sharpness = 1 / (CREEP * self.peaks.values[2] + TINY)
         self._longest = int(self._dead_time.max())
         self._coming_slope = self._sharpness * (1 + self._dead_time * self._smoothing)
         self._prepare()
@@ -181,7 +158,7 @@ class Features(Stateful):
 
 
 def _transition(F: Array, g: Array, smoothing: float) -> Array:
-    """Return the M that gives the next φ and the next acceleration, before its new share."""
+    """Return the M that gives the next φ and the next acceleration."""
     M = np.zeros((_ACCELERATION + 1, _ROWS))
     M[CONSTANT, CONSTANT] = 1
     M[LEVEL, [LEVEL, _REFERENCE]] = 1 - smoothing, smoothing

@@ -4,23 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg.lapack import dposv
 
 from scream_ros.arrays import TINY, Array
 from scream_ros.learned import Learned, entry
 from scream_ros.learning.hedge import Hedge
 from scream_ros.stateful import Stateful
-from scream_ros.trim.features import (
-    CONSTANT,
-    DIRECTION,
-    DISTURBANCE,
-    JUMP,
-    LEVEL,
-    PREVIEW,
-    SIZE,
-    SPEED,
-    Features,
-)
+from scream_ros.trim.features import CONSTANT, DIRECTION, DISTURBANCE, JUMP, LEVEL, PREVIEW, SIZE
+from scream_ros.trim.peaks import Peaks
 from scream_ros.trim.response import Response, Responses
 from scream_ros.trim.small_gain import SmallGain
 
@@ -105,11 +97,13 @@ class Learners(Stateful):
         self._last = np.concatenate((self._last[:, -2:], phi), axis=1)
         return self._filtered[..., -1]
 
-    def mixed(self) -> Array:
+    def proposed(self) -> Array:
         """Return the G v of that period's proposals, as if they had been played in full."""
-        return np.einsum("ijk,ki->ij", self._filtered[..., SIZE:-1], self.hedge.weights[1:])  # type: ignore[no-any-return]
+        return np.asarray(self._filtered[..., SIZE:-1] @ self.hedge.weights[1:].T[..., None])[
+            ..., 0
+        ]
 
-    def update(self, plain: Array, features: Features, counts: Array) -> None:
+    def update(self, plain: Array, peaks: Peaks, counts: Array) -> None:
         """Learn from that period's e₀, on the axes where it `counts`."""
         (axes, steps), filtered = plain.shape, self._filtered
         rows, changes = np.zeros((axes, 3, steps, SIZE + 1)), self._last[:, 1:] - self._last[:, :-1]
@@ -118,10 +112,10 @@ class Learners(Stateful):
         rows[:, 2, :, :SIZE] = JERK**0.5 * (changes[:, 1:] - changes[:, :-1])
         stacked = rows.reshape(axes, -1, SIZE + 1)
         # The long memory does not fade during a rest, so the next move finds what the last taught.
-        keep = np.where([counts & features.moving, counts], self._keep, 1)
+        keep = np.where([counts & peaks.moving, counts], self._keep, 1)
         self._moments *= keep[..., None, None]
         # No correction removes most of a jump's error, so that must not outweigh the smooth moves.
-        jumps, usual = (self._last[:, -1, JUMP] ** 2).sum(axis=1), features.peaks[0] ** 2 + TINY
+        jumps, usual = (self._last[:, -1, JUMP] ** 2).sum(axis=1), peaks.values[0] ** 2 + TINY
         weights = counts * np.maximum(usual / (usual + jumps), AFTER_A_JUMP)
         self._moments += (stacked * weights[:, None, None]).swapaxes(1, 2) @ stacked
 
@@ -133,9 +127,7 @@ class Learners(Stateful):
         regrets, rate = (losses - mixed) * counts / (level + TINY), self.hedge.rate
         self.hedge.update(np.minimum(np.maximum(regrets, -RISE / rate), FALL / rate))
         self._turn = (self._turn + 1) % len(LEARNERS)
-        self._solve(self._turn, features.peaks, counts)
-        self._mix()
-        self._mixture[PREVIEW.start : DISTURBANCE.start] *= features.unfamiliar <= 0
+        self._solve(self._turn, peaks.values, counts)
 
     def learned(self) -> Learned:
         return {
@@ -150,11 +142,13 @@ class Learners(Stateful):
             entry(learned, name, own.shape) for name, own in self.learned().items()
         )
         self.hedge.start_from(weights)
-        self._mix()
+        self.mix(np.ones(len(self._level), dtype=bool))
         self.decision = self._mixture.copy()
 
-    def _mix(self) -> None:
+    def mix(self, familiar: NDArray[np.bool_]) -> None:
+        """Choose the θ to play. Where the reference is not `familiar`, that is feedback alone."""
         self._mixture = (self.hedge.weights[1:, :, None] * self._policies).sum(axis=0).T.copy()
+        self._mixture[PREVIEW.start : DISTURBANCE.start] *= familiar
 
     def _solve(self, learner: int, peaks: Array, counts: Array) -> None:
         memory, size = LEARNERS[learner]
@@ -167,7 +161,7 @@ class Learners(Stateful):
         diagonal += 1e-9 * diagonal + TINY
         change, _, speed = peaks[..., None]
         noise = (ROUGH * change) ** 2 + (UNSTEADY * speed) ** 2
-        diagonal[:, PREVIEW.start : SPEED.stop] += PRIOR * noise
+        diagonal[:, PREVIEW.start : JUMP.start] += PRIOR * noise
         diagonal[:, LEVEL] += PRIOR * (DRIFTING * speed[:, 0] / self._dt) ** 2
         diagonal[:, JUMP] += PRIOR * change**2 + diagonal[:, JUMP].max(axis=1, keepdims=True)
         diagonal[:, DIRECTION] += PRIOR * WAVERING**2

@@ -116,6 +116,20 @@ def test_a_rough_reference_is_not_amplified_into_a_jolt(trained, kind):
     assert (np.abs(errors).max(axis=0) < 1.5 * np.maximum(np.abs(plain).max(axis=0), jump)).all()
 
 
+def test_a_sudden_stop_is_overshot_by_less_than_the_untrimmed_robot_lags(trained):
+    lag = np.abs(go_on(deepcopy(trained), 6)[2]).max(axis=0)
+    errors, _, _ = go_on(trained, 6, lambda r: r[np.minimum(np.arange(len(r)), 20)])
+    assert (np.abs(errors).max(axis=0) < lag).all()
+    assert (np.abs(errors[-50:]).max(axis=0) < 0.1 * lag).all()
+
+
+def test_a_path_of_straight_lines_is_trimmed_through_its_corners():
+    r = 0.2 * np.abs((DT * np.arange(round(45 / DT))[:, None] + 4) % 8 - 4)
+    axes = Axes(KINDS[0])
+    errors, _ = follow(make(1), axes, r)
+    assert rms(errors[-800:]) < 0.25 * rms((axes.untrimmed(r) - r)[-800:])
+
+
 def test_it_lets_go_of_a_wall_within_a_second_and_resumes_after_it(trained):
     trim, axes = trained
     stuck, r, v = axes.y + shaking(DT, TRAINED)[0], sines(3, DT, COUNT, TRAINED), []
