@@ -23,6 +23,7 @@ from scream_ros.replay.trim_log import read_trim_log
 from scream_ros.replay.trim_report import replay_trim
 from scream_ros.replay.verdict import table, verdict
 from scream_ros.replay.verify import TOLERANCE, verify
+from scream_ros.runtime.trial import describe
 from scream_ros.storage.policy import Policy
 from scream_ros.storage.store import Store
 
@@ -82,6 +83,8 @@ def _replay_trim(bag: Bag, robot: Robot, args: argparse.Namespace) -> None:
         raise ScreamError("--save-state: trim learns on the robot itself, by exploring it")
     namespace = args.namespace or bag.namespace(robot.sources[0].topic)
     log = read_trim_log(bag, robot, namespace, (args.start, args.end))
+    for pairs in recorded_trials(bag):
+        print(f"Measured in a trial: {describe(pairs, robot.names)}.")
     print(*replay_trim(log, robot, args.out, bag.path.resolve().name), sep="\n")
     print(f"Report: {args.out / FILES[0]}")
 

@@ -40,7 +40,7 @@ def replay(
                 overview.add(rows, traces)
                 write_series(file, disturbances, rows, traces)
                 bar.update(rows.stop - rows.start)
-        if suspect := contradicted_position(disturbances):
+        if suspect := contradicted_position(disturbances, overview.totals):
             check = ModelCheck(
                 "unverifiable", f"the sensors of {suspect} and its velocity disagree"
             )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scream_ros.arrays import TINY
 from scream_ros.config.exploring import unsensed
 from scream_ros.replay.disturbance_log import DisturbanceLog
 from scream_ros.runtime.contradiction import Contradiction
@@ -9,8 +10,11 @@ from scream_ros.runtime.contradiction import Contradiction
 STRETCHES, STRETCH = 5, 6000  # of a long log, spread over it; steps
 
 
-def contradicted_position(disturbances: DisturbanceLog) -> str | None:
-    """The name of a position whose velocity contradicts it enough to void a saving."""
+def contradicted_position(disturbances: DisturbanceLog, totals: dict[str, float]) -> str | None:
+    """The name of a position whose velocity contradicts it enough to void a saving.
+
+    `totals` are the controllers' costs. A saving is stated on the recorded run's and on LQR's.
+    """
     log, robot = disturbances.log, disturbances.robot
     if unsensed(robot).any() or np.isnan(log.measured).any():
         return None  # an observer makes the velocities, so there is nothing to compare
@@ -24,5 +28,6 @@ def contradicted_position(disturbances: DisturbanceLog) -> str | None:
         hidden = then - log.x[t + 1] - (now - log.x[t]) @ robot.system.A.T
         contradiction.add(disturbances.w(rows)[t - rows.start] + hidden, then - now)
         cost += float(disturbances.costs[t].sum())
-    position = contradiction.position_at_fault(cost)
+    smaller = min(totals["lqr"] / (totals["recorded"] + TINY), 1)
+    position = contradiction.position_at_fault(smaller * cost)
     return None if position is None else robot.names[position]

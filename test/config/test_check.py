@@ -96,3 +96,13 @@ def test_check_refuses_a_trajectory_that_would_be_rejected(check, field, constan
     kind, fields = "trajectory_msgs/JointTrajectory", [f"points.0.{field}.0"]
     status, _, error = check({"command": {"type": kind, "fields": fields, "constants": constants}})
     assert status == 1 and cause in error
+
+
+@pytest.mark.parametrize(("noise", "status"), [([0, 0, None, None], 0), ([None, 0, 0, 0], 1)])
+def test_exploring_can_do_without_velocities_but_not_a_position(tmp_path, capsys, noise, status):
+    path = tmp_path / "explore.yaml"
+    robot = {"dt": 0.01, "state": {"joints": ["a", "b"], "noise": noise}}
+    robot |= {"cost": {"Q": [1] * 4, "R": [1]}, "exploration": {"amplitude": 1}}
+    path.write_text(yaml.safe_dump(robot))
+    assert main(["check", str(path)]) == status
+    assert ("no sensor gives a.position" in capsys.readouterr().err) == bool(status)
