@@ -135,7 +135,7 @@ class Fit:
         if richer and gain.K is not None:
             feedback = Feedback(LinearSystem(*fit.matrices(), dt), cost, gain.K, fit.delay)
             loop = fit.loop(feedback.gain)
-            misfit = Yardstick(feedback, loop).error(richer.extend(loop))
+            misfit = Yardstick(feedback, loop).early_error(richer.extend(loop))
         checked = validate(found, fitted, held, dt, gain, misfit, limit)
         fault = checked.fault
         if not fault and law.adequate and found.loop(law.gain).growth * samples > NOTICED:

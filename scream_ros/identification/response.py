@@ -67,15 +67,21 @@ class Yardstick:
         own = own or Loop.of(system.A, system.B, feedback.gain, feedback.delay)
         settling = np.log(0.01) / np.log(np.clip(1 + own.growth, 0.5, 1 - 1e-9))
         self._steps, self._states = int(np.clip(settling, SHORTEST, LONGEST)), system.states
+        self._settling = settling
         self._weight = cost.Q + K.T @ cost.R @ K
         self._response = own.response(self._steps)[:, : self._states]
 
-    def error(self, loop: Loop) -> float:
+    def error(self, loop: Loop, steps: int = LONGEST) -> float:
         """The relative error of the worst input's response, up to 10⁹."""
         with np.errstate(all="ignore"):
-            gap = loop.response(self._steps)[:, : self._states] - self._response
+            own = self._response[:steps]
+            gap = loop.response(len(own))[:, : self._states] - own
             ratio = np.max(self._energy(gap) / self._energy(self._response))
         return float(np.sqrt(ratio)) if 0 <= ratio < 1e18 else 1e9
+
+    def early_error(self, loop: Loop) -> float:
+        """The same over ten settling times, for a loop whose slow modes are only roughly known."""
+        return self.error(loop, int(10 * self._settling))
 
     def _energy(self, response: Array) -> Array:
         energy: Array = np.sum(response * (self._weight @ response), axis=(0, 1))
