@@ -1,8 +1,10 @@
 """The demos as a user starts them: simulator and controller in separate processes, over DDS."""
 
+import json
 import os
 import re
 import signal
+import statistics
 from importlib.util import find_spec
 
 import pytest
@@ -45,15 +47,29 @@ def test_the_shipped_arm_beats_lqr(ros):
     assert summary(ros, demo(ros, "arm", "--lockstep", "--duration=10")) < 0.85
 
 
-@pytest.mark.parametrize(
-    ("name", "share"), [pytest.param("trim", 0.05, marks=NEEDS_PYBULLET), ("base", 1 / 3)]
-)
-def test_trim_leaves_a_small_share_of_its_twins_error(ros, name, share):
-    child = demo(ros, name, "--lockstep", "--duration=40")
+def last_ratios(ros, child, time):
+    """The shares of the twin's errors, in the five seconds up to this time."""
     summary(ros, child)
-    ratios = re.findall(r"ratio ([\d.]+)", re.search(r"\] +40 s: .*", child.output)[0])
-    assert len(ratios) == 2
-    assert max(map(float, ratios)) < share
+    line = re.search(rf"\] +{time} s: .*", child.output)[0]
+    return [float(ratio) for ratio in re.findall(r"ratio ([\d.]+)", line)]
+
+
+@NEEDS_PYBULLET
+def test_the_trimmed_arm_has_under_a_twentieth_of_its_twins_error(ros):
+    hand, joints = last_ratios(ros, demo(ros, "trim", "--lockstep", "--duration=35"), 35)
+    assert hand < 0.05 and joints < 0.05
+
+
+def test_the_trimmed_base_beats_its_twin_and_its_recording_shows_by_how_much(ros):
+    pytest.importorskip("rosbags")
+    child = demo(ros, "base", "--lockstep", "--duration=45", "--record=bag")
+    speed, turn_rate = last_ratios(ros, child, 45)
+    assert speed < 1 / 3 and turn_rate < 1 / 3
+    assert ros.finish(ros.start("replay", "bag", "--out=report")) == 0
+    axis = json.loads((ros.folder / "report/summary.json").read_text())["axes"][0]
+    twins = re.findall(r"\] +(?:35|40|45) s: .*?untrimmed ([\d.]+)", child.output)
+    true = statistics.fmean(float(error) ** 2 for error in twins) ** 0.5 / 1e3
+    assert axis["untrimmed"] == pytest.approx(true, rel=0.15)
 
 
 def test_three_unequal_motors_wear_evenly(ros):

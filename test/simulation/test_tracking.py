@@ -40,9 +40,10 @@ def test_the_shipped_base_is_right_with_any_motors(motors):
     assert (trimmed < untrimmed / 3).all()
 
     drive(base, trim, np.zeros((250, 2)))
-    speed = drive(base, trim, np.repeat([[0.3, 0], [0, 0]], 250, axis=0))[:, 0]
-    assert speed[249] > 0.29 * motors.gain
-    assert speed.min() > -0.005
+    steps = np.tile(np.repeat([[0.3, 0], [0, 0]], 150, axis=0), (5, 1))
+    speed = drive(base, trim, steps)[:, 0]
+    assert speed.reshape(5, -1).max(axis=1).min() > 0.29 * motors.gain
+    assert -0.005 < speed.min() < speed.max() < 0.345
     assert not trim.step(base.measure(), [0, 0]).any()
 
 

@@ -1,5 +1,6 @@
 """A PyBullet window on a running simulator. As a process of its own, it cannot slow the loop."""
 
+import time
 from contextlib import suppress
 
 import numpy as np
@@ -7,11 +8,14 @@ from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray
 
 from scream_ros.nodes.process import steady_timer
-from scream_ros.nodes.simulated.simulator import TRUTH_PERIOD, TRUTH_TOPIC
+from scream_ros.nodes.simulated.simulator import TRUTH_TOPIC
 from scream_ros.simulation.quiet import discard, pybullet
 from scream_ros.simulation.scenes import make_scene
 from scream_ros.simulation.tracking import TrackingWorld
 from scream_ros.simulation.world import World
+
+IDLE = 0.008  # seconds without a message, after which a frame is drawn
+PATIENCE = 0.5  # seconds for which messages may put a frame off
 
 
 class WindowNode(Node):
@@ -35,8 +39,9 @@ class WindowNode(Node):
         self._scene = make_scene(world, label, client)
 
     def start(self) -> None:
-        self.create_subscription(Float64MultiArray, TRUTH_TOPIC, self._on_truth, 100)
-        self._timer = steady_timer(self, TRUTH_PERIOD, self._draw)
+        self.create_subscription(Float64MultiArray, TRUTH_TOPIC, self._on_truth, 500)
+        self._timer = steady_timer(self, IDLE, self._draw)
+        self._drawn = time.monotonic()
 
     def may_exit(self) -> bool:
         return True
@@ -46,11 +51,15 @@ class WindowNode(Node):
             pybullet.disconnect()
 
     def _on_truth(self, message: Float64MultiArray) -> None:
+        """However slow a frame is, all that came meanwhile is read before the next."""
         self._scene.note(np.array(message.data))
+        if time.monotonic() < self._drawn + PATIENCE:
+            self._timer.reset()
 
     def _draw(self) -> None:
         if not pybullet.isConnected():
             raise SystemExit
         with suppress(pybullet.error):  # the window was closed in mid-frame
             self._scene.draw()
-        self._timer.reset()  # however slow a frame is, there is time to read what came meanwhile
+        self._drawn = time.monotonic()
+        self._timer.reset()
