@@ -40,7 +40,7 @@ class RepetitiveControl(Compensator):
     def propose(self, w: Array | None, x: Array, setpoint: Array) -> Array:
         v: Array = self._feedforward.v[len(self._rows)]
         self._rows.append(self._taps.L.dot(0 * x if w is None else w))
-        if len(self._rows) == self._taps.steps:
+        if len(self._rows) == self._taps.stretch:
             expected = self._expected(len(self._rows))
             missed, self._rows = np.array(self._rows) - expected.sum(axis=0), []
             for (trail, *_), each in zip(self._models, expected, strict=True):

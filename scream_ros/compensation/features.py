@@ -17,6 +17,7 @@ from scream_ros.stateful import Stateful
 MAX_CHANNELS = 16
 MAX_DOUBLINGS = 13
 SHORTEST = 27  # steps: on a shorter horizon the slow taps would be little more than plain ones
+WIDEST = 600  # states and inputs in all the steps of a stretch, whose maps grow as its square
 FURTHEST = 400  # steps of forecast, or hundredths of a second
 OUTLIER = 16  # times the recent peak of the disturbance's power
 
@@ -43,11 +44,13 @@ class Taps(Stateful):
     Attributes:
         L, back: From w to c, and back. A large plant keeps the MAX_CHANNELS directions of w
             in which a preview is worth most.
+        worth: Of each channel, as an amplitude over the first's.
         horizon: The plant's own time scale, in steps: how far ahead a preview must reach to have
             three quarters of its worth. It is at least three periods.
         doublings: A preview of 2^doublings steps has all of its worth.
         steps: The length of a period.
-        ahead: The steps that the long memory forecasts: a period, and nearly all of that worth.
+        stretch: The steps that the long memory plans at once: a few periods, to save time.
+        ahead: The steps that it forecasts: those, and nearly all of that worth.
     """
 
     # Eigenvectors' signs differ between machines, so the basis travels with what was learned in it.
@@ -64,7 +67,8 @@ class Taps(Stateful):
         value, powers = P[:, :n] @ back, range(1, MAX_DOUBLINGS + 1)
         push = -feedback.B @ feedback.preview()
         worth = [value.T @ power_sum(closed, push, closed.T, j) @ value for j in powers]
-        order = np.linalg.eigh(worth[-1])[1][:, ::-1][:, :MAX_CHANNELS]
+        worths, order = (each[..., ::-1][..., :MAX_CHANNELS] for each in np.linalg.eigh(worth[-1]))
+        self.worth = np.sqrt(np.abs(worths) / max(worths[0], 1e-300))
         self.L, self.back, self.channels = order.T @ L, back @ order, order.shape[1]
         shares = np.trace(worth, axis1=1, axis2=2) / max(np.trace(worth[-1]), 1e-300)
         self.doublings = 1 + int(np.argmax(shares >= 1 - 3e-5))
@@ -74,7 +78,8 @@ class Taps(Stateful):
         self.horizon = max(bulk, 3 * self.steps, 12)
         furthest = FURTHEST * max(1, 0.01 / feedback.system.dt)
         preview = 2 ** float(np.interp(0.998, shares, powers))
-        self.ahead = self.steps + round(np.clip(preview, 8, furthest))
+        self.stretch = self.steps * int(np.clip(WIDEST / self.steps / sum(feedback.B.shape), 1, 3))
+        self.ahead = self.stretch + round(np.clip(preview, 8, furthest))
         slow = np.exp(-1 / (max(self.horizon, SHORTEST) * np.array(tuning.slow_taps)))
         self.poles = np.concatenate([np.zeros(tuning.plain_taps), slow])
         F, g = filter_bank(self.poles)
@@ -105,15 +110,17 @@ class History(Stateful):
     """
 
     state = ("phi", "log", "filled", "power")
+    phi: Array
+    filled: int
+    power: float
 
     def __init__(self, taps: Taps) -> None:
         n = taps.L.shape[1]
         self.taps = taps
-        self.phi: Array = np.zeros(taps.size)
         self.log = np.zeros((taps.steps, taps.size + taps.channels + n))
-        self.filled, self.power = 0, 0.0
         self._advance = np.hstack([taps.shift, taps.inject, np.zeros((taps.size, n))])
         self._keep = 1 - 0.1 / taps.horizon
+        self.restart()
 
     def push(self, w: Array) -> None:
         self.filled %= len(self.log)
@@ -135,5 +142,10 @@ class History(Stateful):
     def silent(self) -> bool:
         return bool(self.phi.dot(self.phi) < 1e-100)
 
+    def clear(self) -> None:
+        self.phi, self.power = np.zeros(self.taps.size), 0.0
+
     def restart(self) -> None:
-        self.phi, self.filled, self.power = np.zeros(self.taps.size), 0, 0.0
+        """Begin anew, in mid-period: its ends then fall between the monitor's."""
+        self.clear()
+        self.log[:], self.filled = 0, len(self.log) // 2

@@ -1,4 +1,4 @@
-"""What the clairvoyant would play in the next period, given a forecast of the disturbance."""
+"""What the clairvoyant would play in the next steps, given a forecast of the disturbance."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class Feedforward(Stateful):
     of another gain K, v gains (K − K_LQR) s, where s is the LQR's state under the forecasts.
 
     Attributes:
-        v: As rows, for the period that follows the step that was just taken.
+        v: As rows, for the stretch that follows the step that was just taken.
         costate: λ of the step that was just taken.
     """
 
@@ -23,14 +23,14 @@ class Feedforward(Stateful):
 
     def __init__(self, feedback: Feedback, taps: Taps) -> None:
         self._feedback, self._taps = feedback, taps
-        self.v: Array = np.zeros((taps.steps, feedback.system.inputs))
+        self.v: Array = np.zeros((taps.stretch, feedback.system.inputs))
         self.costate, self._s = np.zeros((2, len(feedback.closed)))
         self.restored()
 
     def restored(self) -> None:
         """Build the maps, which depend on the taps' basis."""
         feedback, taps = self._feedback, self._taps
-        best, steps = feedback.optimal(), taps.steps + 1
+        best, steps = feedback.optimal(), taps.stretch + 1
         size = len(best.closed)
         disturb = np.eye(size, best.system.states) @ taps.back
         value, back, preview = best.P @ disturb, best.closed.T, best.preview()
@@ -41,7 +41,7 @@ class Feedforward(Stateful):
         blocks[-last:] = [each + beyond / last for each in blocks[-last:]]
         self._tail = np.hstack(blocks)
 
-        # That step and the period, as a linear map of [s, the λ after it, its c].
+        # That step and the stretch, as a linear map of [s, the λ after it, its c].
         s, costate, c = np.split(np.eye(2 * size + steps * taps.channels), [size, 2 * size])
         costates = [costate := value @ each + back @ costate for each in np.split(c, steps)[::-1]]
         rows, states = [], [s]
@@ -49,13 +49,13 @@ class Feedforward(Stateful):
             v = preview @ costate
             rows.append(v + (feedback.gain - best.gain) @ states[-1])
             states.append(best.closed @ states[-1] + best.B @ v + disturb @ each)
-        self._period = np.vstack([states[-2], costates[-1], *rows[1:]])
+        self._stretch = np.vstack([states[-2], costates[-1], *rows[1:]])
 
     def plan(self, forecast: Array) -> None:
         """Take `taps.ahead` values of c as rows, from the step that was just taken on."""
         steps, size = len(self.v) + 1, len(self._s)
         after = self._tail.dot(forecast[steps:].ravel())
-        result = self._period.dot(np.concatenate((self._s, after, forecast[:steps].ravel())))
+        result = self._stretch.dot(np.concatenate((self._s, after, forecast[:steps].ravel())))
         self._s, self.costate = result[:size], result[size : 2 * size]
         self.v = result[2 * size :].reshape(self.v.shape)
 

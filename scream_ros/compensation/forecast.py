@@ -33,14 +33,16 @@ class Forecasters(Stateful):
     solved about once in its memory, and at once when it is surprised.
     """
 
-    state = ("decisions", "fits", "sums", "moments", "_errors", "_periods", "_disturb", "_value")
+    state = (
+        "decisions", "fits", "sums", "moments", "_errors", "_periods", "_due", "_disturb", "_value",
+    )  # fmt: skip
 
     def __init__(self, feedback: Feedback, taps: Taps, settings: Sequence[Forecast]) -> None:
         count, p, r = len(settings), taps.size, taps.channels
         self.taps, self.settings = taps, settings
         periods = np.array([each.memory for each in settings]) * taps.horizon / taps.steps
         self._keep = np.exp(-1 / periods)[:, None, None]
-        self._intervals = [int(np.clip(each / 1.2, 1, 16)) for each in periods]
+        self._intervals = [int(np.clip(each / 1.2, 2, 16)) for each in periods]
         self.best = best = feedback.optimal()
         self._excess = None if best is feedback else feedback.gain - best.gain
         self._powers = list(squares(np.ascontiguousarray(best.closed.T), taps.doublings))
@@ -52,7 +54,7 @@ class Forecasters(Stateful):
         self.sums = np.zeros((count, len(feedback.closed), p))
         self.decisions = np.zeros((count, feedback.system.inputs * p))
         self._errors = np.zeros(count)
-        self._periods = 0
+        self._periods, self._due = 0, np.zeros(count, dtype=bool)
 
     def update(self, history: Array, following: Array, moments: Array) -> None:
         """Take a period's φ as rows, the c that followed each, and their Σ [φ; c] φᵀ."""
@@ -71,7 +73,14 @@ class Forecasters(Stateful):
                 or self._periods < 16
                 or (surprised[i] and interval < 16)
             ):
-                self._solve(i)
+                self._due[i] = True
+
+    def solve_next(self) -> None:
+        """Solve the first one that is due. One at a time keeps the steps even."""
+        due = self._due.tolist()
+        if True in due:
+            self._due[i := due.index(True)] = False
+            self._solve(i)
 
     def learned(self) -> Learned:
         return {"moments": self.moments.copy(), "forecast_errors": self._errors.copy()}

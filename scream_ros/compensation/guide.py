@@ -27,11 +27,11 @@ class Guide(Stateful):
             costate = best.P[:, :n] @ each + best.closed.T @ costate
             mean = mean + (weigh @ costate - mean) / horizon
             rows.append(weigh @ costate - SLOW * mean)
-        self._period, self._state = np.vstack([costate, mean, *rows]), np.zeros(size + m)
+        self._map, self._state = np.vstack([costate, mean, *rows]), np.zeros(size + m)
 
     def following(self, w: Array) -> Array:
-        """Return g for a period's w, both as rows."""
-        result = self._period.dot(np.concatenate((self._state, w.ravel())))
+        """Return g for the next steps' w, both as rows."""
+        result = self._map.dot(np.concatenate((self._state, w.ravel())))
         self._state = result[: len(self._state)]
         return result[len(self._state) :].reshape(len(w), -1)
 

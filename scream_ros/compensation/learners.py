@@ -9,6 +9,7 @@ from scipy.linalg import block_diag
 from scream_ros.arrays import TINY, Array, paired
 from scream_ros.compensation.features import Taps
 from scream_ros.compensation.forecast import Forecasters
+from scream_ros.compensation.resonators import Resonators
 from scream_ros.compensation.truncated import TruncatedLoss
 from scream_ros.compensation.tuning import Tuning
 from scream_ros.compensation.whitening import Whitening
@@ -21,20 +22,25 @@ from scream_ros.models.rollout import Rollout, score, slopes
 from scream_ros.stateful import Stateful
 
 MEMORY = 18  # horizons, of the covariance and of the disturbance's size
-LEVEL = 7  # horizons, of the mean cost that Hedge's losses are measured in
-RISE, FALL = 0.8, 4  # the most that one period moves a log-weight: trust is slower won than lost
+LEVEL, SUDDEN = 10, 0.4  # Hedge's unit: the mean cost of 10 horizons, and at least 0.4 of the last
+RISE, FALL = 0.5, 4  # the most that one period moves a log-weight: trust is slower won than lost
+FORESIGHT = 0.25  # of the forecast enters the cost to go; at 1 a wrong one would confirm itself
+LONGEST, RESONATORS = 2, 4  # the priors of the last forecaster and of the resonators
 
 
 class Learners(Stateful):
-    """Plain feedback (M = 0), then the gradient learners, then the forecasters, under Hedge.
+    """Plain feedback (M = 0), the gradient learners, forecasters and resonators, under Hedge.
 
     Each learner drives its own copy of the model with the recovered disturbances. Its loss is
     that copy's cost, plus the change in the cost still to come.
+
+    Under the design cost a forecast gives the best M outright, so the gradient learners move only
+    while steps have costs of their own, or if they are alone.
     """
 
     state = (
-        "ensemble", "forecasters", "whitening", "_loss", "_starts", "_values", "_level", "_free",
-        "_scale",
+        "ensemble", "forecasters", "resonators", "whitening", "_loss", "_starts", "_values",
+        "_level", "_free", "_scale", "_following", "_regrets", "_descending", "_due",
     )  # fmt: skip
 
     def __init__(self, feedback: Feedback, taps: Taps, tuning: Tuning) -> None:
@@ -42,29 +48,39 @@ class Learners(Stateful):
         self.feedback, self.taps, self.tuning = feedback, taps, tuning
         self.rollout = Rollout(feedback, steps)
         self.forecasters = Forecasters(feedback, taps, tuning.forecasters)
+        self.resonators = Resonators(feedback, taps) if tuning.resonators else None
         self.whitening = Whitening(feedback.Sigma, p, steps, MEMORY * taps.horizon)
         self._loss = TruncatedLoss(self.rollout, m, p)
         self._steps = np.array(tuning.steps)[:, None]
         self._horizons = steps / taps.horizon
-        count = 1 + len(tuning.steps) + len(tuning.forecasters)
-        prior = np.array([tuning.abstain, *np.ones(count - 1)])
-        hedge = Hedge(prior, tuning.rate * self._horizons, tuning.share * self._horizons)
+        self._fitted = slice(first := 1 + len(tuning.steps), first + len(tuning.forecasters))
+        prior = [tuning.abstain] + [1] * len(tuning.steps)
+        prior += [1] * (len(tuning.forecasters) - 1) + [LONGEST] * bool(tuning.forecasters)
+        prior += [RESONATORS] * tuning.resonators
+        hedge = Hedge(np.array(prior), tuning.rate * self._horizons, tuning.share * self._horizons)
         self._kindest, self._harshest = np.array([-RISE, FALL]) / max(hedge.rate, TINY)
-        self.ensemble = Ensemble(np.zeros((count, m * p)), hedge, tuning.switching)
+        self.ensemble = Ensemble(np.zeros((len(prior), m * p)), hedge, tuning.switching)
+        self._following = self.ensemble.decisions.copy()
         self._weights = block_diag(feedback.cost.Q, feedback.cost.R)
-        self._starts = np.zeros((count, self.rollout.size))
-        self._values = np.zeros(count)
+        self._starts = np.zeros((len(prior), self.rollout.size))
+        self._values, self._regrets = np.zeros((2, len(prior)))
         self._level = self._free = 0.0
         self._scale = np.full(2, TINY)  # the mean loss under the given costs, and under Q and R
+        self._descending = self._due = False
 
     def update(self, log: Array, phi: Array, costs: Sequence[Cost] | None) -> None:
-        """Learn from a period, whose rows of `log` hold φ, then c and w that followed it.
+        """Score a period, whose rows of `log` hold φ, then c and w that followed it.
 
         `phi` is the newest φ, and `costs` the steps' own, unless they were all the design cost.
+        `advance` finishes the work in the next steps.
         """
         p, r = self.taps.size, self.taps.channels
-        history, decisions = log[:, :p], self.ensemble.decisions
-        count, last = len(decisions), 1 + len(self._steps)
+        history, weights = log[:, :p], self.ensemble.hedge.weights
+        count, first = len(weights), self._fitted.start
+        descending = first > 1 and (costs is not None or first == count)
+        if self._descending and not descending:
+            self._loss.restart()
+        self._descending, self._due = descending, True
         outputs = self._roll(history, log[:, p + r :])
         slope = outputs @ self._weights
         losses = paired(slope, outputs)[:count]
@@ -74,32 +90,47 @@ class Learners(Stateful):
             losses, slope = self._rescore(outputs, losses, costs)
 
         moments = log[:, : p + r].T.dot(history)
-        self.whitening.observe(moments[:p])
+        self.whitening.observe(moments[:p], descending)
         self.forecasters.update(history, log[:, p : p + r], moments)
-        following = np.concatenate((decisions[:last], self.forecasters.decisions))
-        if last > 1:
-            gradients = self._loss.gradients(slope.reshape(last - 1, -1), history)
-            following[1:last] -= self._steps * self.whitening.direction(gradients)
+        self._following = self.ensemble.decisions.copy()
+        if descending:
+            gradients = self._loss.gradients(slope.reshape(first - 1, -1), history)
+            self._following[1:first] -= self._steps * self.whitening.direction(gradients)
             self._loss.advance(history)
-        norms = self.whitening.norms(np.concatenate((following, following - decisions)))
+        if self.resonators:
+            self.resonators.update(log[:, : p + r])
+            self._following[-1] = self.resonators.decision
+
+        mixed = abs(float(weights.dot(losses)))
+        mean = self._level + (mixed - self._level) * self._horizons / LEVEL
+        self._level = max(mean, SUDDEN * mixed, TINY)
+        if self.tuning.look_ahead and first < count:
+            losses = losses + self._still_to_come(phi)
+        self._regrets = (losses - weights.dot(losses)) / self._level
+
+    def advance(self) -> None:
+        """Solve one forecaster, if one is due. On the step after `update`, mix the new M too."""
+        self.forecasters.solve_next()
+        if not self._due:
+            return
+        following, count, self._due = self._following, len(self._values), False
+        following[self._fitted] = self.forecasters.decisions
+        change = following - self.ensemble.decisions
+        norms = self.whitening.norms(np.concatenate((following, change)))
         radius = self.tuning.radius * self._free**0.5 + TINY
         if max(norms[:count].tolist()) > radius:
             following /= np.maximum(norms[:count, None] / radius, 1)
-
-        mixed = abs(float(self.ensemble.hedge.weights.dot(losses)))
-        mean = self._level + (mixed - self._level) * self._horizons / LEVEL
-        self._level = max(mean, 0.3 * mixed, TINY)
-        if self.tuning.look_ahead and last < count:
-            losses = losses + self._still_to_come(phi, last)
-        moved = np.minimum(norms[count:] * (len(log) / self._level) ** 0.5, 1e3)
-        regrets = (losses - self.ensemble.hedge.weights.dot(losses)) / self._level
-        regrets = np.minimum(np.maximum(regrets, self._kindest), self._harshest)
+        moved = np.minimum(norms[count:] * (self.taps.steps / self._level) ** 0.5, 1e3)
+        regrets = np.minimum(np.maximum(self._regrets, self._kindest), self._harshest)
         self.ensemble.update(regrets, following, moved)
 
     def expected(self, phi: Array) -> Array:
         """Return the forecast of the next w, to stand in for one that cannot be recovered."""
-        trust = self.ensemble.hedge.weights[1 + len(self._steps) :]
-        c = trust.dot(self.forecasters.fits.dot(phi)) / (trust.sum() + TINY)
+        trust = self.ensemble.hedge.weights[self._fitted.start :]
+        fits = self.forecasters.fits.dot(phi)
+        if self.resonators:
+            fits = np.vstack([fits, self.resonators.expected(phi)])
+        c = trust.dot(fits) / (trust.sum() + TINY)
         # It stays within the history's size, whatever the fits are.
         return self.taps.back.dot(c * min(1.0, (phi.dot(phi) / (c.dot(c) + TINY)) ** 0.5))
 
@@ -114,8 +145,12 @@ class Learners(Stateful):
 
     def adopt(self, learned: Mapping[str, Any]) -> None:
         count, m, p = len(self._values), self.feedback.system.inputs, self.taps.size
-        policies = entry(learned, "policies", (count, m, p)).reshape(count, -1)
-        self.ensemble.hedge.start_from(entry(learned, "weights", (count,)))
+        if self.resonators and np.shape(learned.get("weights", ())) == (count - 1,):
+            count -= 1  # from a release that had no resonators
+        policies, weights = 0 * self.ensemble.decisions, np.zeros(len(self._values))
+        policies[:count] = entry(learned, "policies", (count, m, p)).reshape(count, -1)
+        weights[:count] = entry(learned, "weights", (count,))
+        self.ensemble.hedge.start_from(weights)
         self.ensemble = Ensemble(policies, self.ensemble.hedge, self.tuning.switching)
         self.forecasters.adopt(learned)
         self.whitening.C = entry(learned, "covariance", (p, p))
@@ -129,6 +164,8 @@ class Learners(Stateful):
         moved._level, moved._free = self._level, self._free
         # The past disturbances were recovered with the wrong delay, so they count for little.
         moved.forecasters.moments = 0.01 * self.forecasters.moments
+        if moved.resonators and self.resonators:
+            moved.resonators.beliefs = self.resonators.beliefs
         return moved
 
     @property
@@ -144,7 +181,7 @@ class Learners(Stateful):
     @property
     def steady(self) -> bool:
         """Whether the forecaster with the longest memory is in charge."""
-        return bool(self.ensemble.hedge.weights[-1] > 0.5)
+        return bool(self.ensemble.hedge.weights[self._fitted.stop - 1] > 0.5)
 
     def restart(self) -> None:
         """Put every copy of the model to rest."""
@@ -152,13 +189,15 @@ class Learners(Stateful):
         self._loss.restart()
 
     def _roll(self, history: Array, w: Array) -> Array:
-        """Return [x, u] of each learner's copy, then of each gradient learner's M held fixed."""
-        decisions, rollout = self.ensemble.decisions, self.rollout
-        count, last = len(decisions), 1 + len(self._steps)
+        """Return [x, u] of each learner's copy, then of each descending learner's M held fixed."""
+        decisions, rollout, starts = self.ensemble.decisions, self.rollout, self._starts
+        count, descending = len(decisions), slice(1, self._fitted.start)
         v = decisions.reshape(-1, self.taps.size).dot(history.T)
         v = v.reshape(count, -1, rollout.steps).swapaxes(1, 2).reshape(count, -1)
-        held = self._starts[0] + self._loss.starts(decisions[1:last])
-        paths = rollout.path(np.concatenate((self._starts, held)), np.concatenate((v, v[1:last])))
+        if self._descending:
+            held = starts[0] + self._loss.starts(decisions[descending])
+            starts, v = np.concatenate((starts, held)), np.concatenate((v, v[descending]))
+        paths = rollout.path(starts, v)
         paths += w.ravel().dot(rollout.from_w)
         self._starts = paths[:count, rollout.end :].copy()
         return rollout.outputs(paths)
@@ -172,11 +211,13 @@ class Learners(Stateful):
         self._scale = self.whitening.keep * self._scale + [abs(losses[0]) + TINY, design[0] + TINY]
         return self.cost_scale * losses, self.cost_scale * slope
 
-    def _still_to_come(self, phi: Array, first: int) -> Array:
-        """Return the change in each copy's cost to go, under the forecasters' joint forecast."""
-        trust, best = self.ensemble.hedge.weights[first:], self.forecasters.best
-        ahead = trust.dot(self.forecasters.sums @ phi).dot(best.closed)
-        ahead *= 2 / (sum(trust.tolist()) + TINY)
+    def _still_to_come(self, phi: Array) -> Array:
+        """Return the change in each copy's cost to go, under the joint forecast."""
+        trust, best = self.ensemble.hedge.weights[self._fitted.start :], self.forecasters.best
+        costate = trust[: len(self.forecasters.sums)].dot(self.forecasters.sums @ phi)
+        if self.resonators:
+            costate += trust[-1] * self.resonators.sums.dot(phi)
+        ahead = costate.dot(best.closed) * (2 * FORESIGHT / (sum(trust.tolist()) + TINY))
         values = paired(self._starts.dot(best.P) + ahead, self._starts)
         change, self._values = values - self._values, values
         return change

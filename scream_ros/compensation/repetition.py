@@ -32,15 +32,18 @@ class Repetition(Stateful):
     As among the quick learners, each drives a copy of the model, and its loss is that copy's cost
     plus the change in its cost to go. Here the losses are measured in the peak cost of a whole
     cycle, so that the quiet between two blows does not decide.
+
+    Attributes:
+        share: How much of v*(ĉ) is played, from 0 to 1.
     """
 
     state = (
         "memory", "guide", "feedforward", "hedge", "_shares", "_mix", "_w", "_terms", "_phis",
-        "_filled", "_starts", "_values", "_cost", "_level", "_peak",
+        "_filled", "_starts", "_values", "_cost", "_level", "_peak", "share",
     )  # fmt: skip
 
     def __init__(self, feedback: Feedback, taps: Taps) -> None:
-        system, steps, self._tick = feedback.system, taps.steps, taps.steps / taps.horizon
+        system, steps, self._tick = feedback.system, taps.stretch, taps.stretch / taps.horizon
         self.taps = taps
         self.memory = LongMemory(taps.channels, system.dt, taps.ahead, system.inputs)
         self.hedge = Hedge(np.array([1, PRIOR, PRIOR]), RATE * self._tick, SHARE * self._tick)
@@ -50,25 +53,20 @@ class Repetition(Stateful):
         phi, c = np.split(np.eye(len(F) + steps), [len(F)])
         self._to_phis = np.vstack([phi := F @ phi + np.outer(g, each) for each in c])
         self._shares, self._mix = np.zeros(2), WAYS[0]
-        self._cost = self._level = self._peak = 0.0
+        self._cost = self._level = self._peak = self.share = 0.0
         self.assume(feedback)
         self.restart()
 
-    @property
-    def share(self) -> float:
-        """How much of v*(ĉ) is played, from 0 to 1."""
-        return float(self._mix[2])
-
     def assume(self, feedback: Feedback) -> None:
         """Go on for the same loop with another delay."""
-        self._rollout, self._best = Rollout(feedback, self.taps.steps), feedback.optimal()
+        self._rollout, self._best = Rollout(feedback, self.taps.stretch), feedback.optimal()
         self.feedforward = Feedforward(feedback, self.taps)
-        self.guide = Guide(feedback, self.taps.steps, self.taps.horizon)
+        self.guide = Guide(feedback, self.taps.stretch, self.taps.horizon)
         self._starts, self._values = np.zeros((3, self._rollout.size)), np.zeros(3)
 
     def restart(self) -> None:
         """Drop the history. The filters and the weights are kept."""
-        steps, system = self.taps.steps, self._best.system
+        steps, system = self.taps.stretch, self._best.system
         self.memory.gap(None)
         self.feedforward.restart()
         self.guide.restart()
@@ -76,23 +74,29 @@ class Repetition(Stateful):
         self._terms = np.zeros((steps + 1, 3, system.inputs))  # row k's step led to row k of _w
         self._phis = np.zeros((steps, self.taps.size))  # φ(ĉ)
         self._starts, self._values = 0 * self._starts, 0 * self._values
-        self._filled = steps // 2  # so that its periods end between the quick learners'
+        self._filled = (
+            self.taps.steps // 2 + 1
+        ) % steps  # so that its work falls on other steps than the quick learners'
 
     def blend(self, w: Array, M: Array, phi: Array) -> Array:
         """Take the last step's w and the quick learners' policy, and return the v to play."""
         k = self._filled
         self._w[k], self._filled, terms = w, k + 1, self._terms[k + 1]
-        terms[0], terms[1] = M.dot(phi), M.dot(self._phis[k])
-        return self._mix.dot(terms)
+        M.dot(self._phis[k], terms[1])
+        terms[0] = quick = M.dot(phi)
+        return self._mix.dot(terms) if self.share else quick
 
     def advance(self, learning: bool, cost: Cost | None = None, scale: float = 1.0) -> None:
         """Do this step's work, once after each `blend`.
 
         `cost` is the step's own, if it has one; `scale` brings that to the design cost's size.
         """
-        if self._filled == 1 and learning:
-            self.memory.learn()
-        elif self._filled == len(self._w):
+        if self._filled < len(self._w):
+            # The search takes a slice in each period while the forecast is played, else fewer.
+            left, steps = len(self._w) - self._filled, self.taps.steps
+            if learning and left % (steps if self.share else 2 * steps) == 1:
+                self.memory.learn()
+        else:
             self._plan(learning)
             if learning:
                 self._judge(cost, scale)
@@ -101,6 +105,7 @@ class Repetition(Stateful):
             if total > IDLE and self.memory.skill > 0:
                 shares = self._shares * (1 - IDLE / total) / (1 - IDLE)
                 self._mix = WAYS[0] + shares.dot(WAYS[1:] - WAYS[0])
+            self.share = float(self._mix[2])
 
     def _plan(self, learning: bool) -> None:
         w, c = self._without_kicks(self._w)
@@ -127,7 +132,7 @@ class Repetition(Stateful):
         paths = rollout.path(self._starts, v) + self._w.ravel().dot(rollout.from_w)
         outputs, self._starts = rollout.outputs(paths), paths[:, rollout.end :].copy()
         losses = paired(outputs @ self._weights, outputs)
-        self._cost += (float(losses[0]) - self._cost) * self._tick
+        self._cost += (float(losses[0]) - self._cost) * min(self._tick, 1)
         self._level = max(self._level * self._keep, self._cost)
         if cost is not None:
             given = scale * score(outputs, [cost] * rollout.steps, best.system.states)

@@ -14,7 +14,6 @@ from scream_ros.compensation.tuning import Tuning
 from scream_ros.learned import Learned
 from scream_ros.models.costs import Cost
 from scream_ros.models.feedback import Feedback
-from scream_ros.models.period import Period
 
 
 class ScreamCompensator(Compensator):
@@ -24,6 +23,7 @@ class ScreamCompensator(Compensator):
     history: History
     learners: Learners
     repetition: Repetition | None
+    _costs: dict[int, Cost]  # of this period's steps that had their own
 
     def __init__(self, feedback: Feedback, tuning: Tuning) -> None:
         super().__init__(feedback)
@@ -49,26 +49,38 @@ class ScreamCompensator(Compensator):
         history, long = self.history, self.repetition
         w = self.learners.expected(history.phi) if w is None else w
         history.push(w)
-        if history.filled == self.steps:
-            self.at_rest = history.silent() and (not long or long.memory.silent)
+        if self.at_rest:
+            self.at_rest = history.silent()
         M = self.learners.policy
         return long.blend(w, M, history.phi) if long else M.dot(history.phi)
 
-    def update(self, period: Period) -> None:
-        if self.history.silent():  # decay would end in denormal numbers
-            self.history.restart()
-            self.learners.restart()
-        else:
-            self.learners.update(self.history.log, self.history.phi, period.costs)
-
     def advance(self, learning: bool, cost: Cost | None) -> None:
+        if self.history.filled == self.steps:
+            self._end_period(learning)
+        elif learning:
+            self.learners.advance()
+        if cost is not None:  # its row is the next one, which the w of this step will fill
+            self._costs[self.history.filled % self.steps] = cost
         if self.repetition:
-            self.repetition.advance(learning, cost, self.learners.cost_scale)
+            scale = 1.0 if cost is None else self.learners.cost_scale
+            self.repetition.advance(learning, cost, scale)
+
+    def _end_period(self, learning: bool) -> None:
+        history, given, self._costs = self.history, self._costs, {}
+        silent = history.silent()
+        self.at_rest = silent and (not self.repetition or self.repetition.memory.silent)
+        if silent:  # decay would end in denormal numbers
+            history.clear()
+            self.learners.restart()
+        elif learning:
+            costs = [given.get(i, self.feedback.cost) for i in range(self.steps)] if given else None
+            self.learners.update(history.log, history.phi, costs)
 
     def interrupt(self, missed: int | None) -> bool:
         if missed is None or missed > self.taps.horizon:
             self.history.restart()
             self.learners.restart()
+            self._costs = {}
             if self.repetition:
                 self.repetition.restart()
             return False
@@ -101,6 +113,7 @@ class ScreamCompensator(Compensator):
             self.repetition.memory.adopt(learned)
 
     def _begin(self, feedback: Feedback) -> None:
+        self._costs = {}
         self.history, self.at_rest = History(self.taps), False
         self.learners = Learners(feedback, self.taps, self.tuning)
         self.repetition = Repetition(feedback, self.taps) if self.tuning.long_memory else None

@@ -28,13 +28,12 @@ class Tuning:
         Forecast(1.5, 3e-4, 7),
         Forecast(240.0, 1e-4, 5),
     )
-    rate: float = (
-        0.6  # Hedge's, for each horizon; raising it changes learner sooner, on less evidence
-    )
-    share: float = 0.006  # weight returned to the prior in each horizon
+    rate: float = 0.4  # Hedge's, a horizon; raising it changes learner sooner, on less evidence
+    share: float = 0.003  # weight returned to the prior in each horizon
     switching: float = 0.1  # λ; raising it favours learners that change little
     radius: float = 3.0  # bound on M, against the size of the disturbance's effect
-    abstain: float = 1.0  # the prior weight of M = 0, against 1 for each learner
+    abstain: float = 4.0  # the prior weight of M = 0, against 1 for a gradient learner
+    resonators: bool = True  # whether a learner looks for a single tone or gust
     long_memory: bool = True  # whether to learn what repeats
     look_ahead: bool = True  # whether Hedge counts the cost still to come
     estimate_delay: bool = True
@@ -60,6 +59,10 @@ DEFAULT = Tuning()
 ADER = replace(
     DEFAULT,
     long_memory=False,
+    resonators=False,
+    rate=0.6,
+    share=0.006,
+    abstain=1.0,
     forecasters=(),
     switching=0.0,
     steps=tuple(2.0**k for k in range(-10, -1)),

@@ -24,11 +24,13 @@ class Whitening(Stateful):
         self.C, self._inverse = np.zeros((2, size, size))
         self._inverted, self._age, self._peak = 0.0, 0, 0.0
 
-    def observe(self, moments: Array) -> None:
-        """Take a period's Σ φφᵀ."""
+    def observe(self, moments: Array, descending: bool = True) -> None:
+        """Take a period's Σ φφᵀ. Only while `descending` will `direction` be asked for."""
         self.C = self.keep * self.C + self.weight * moments
-        trace = sum(self.C.diagonal().tolist())
         self._age += 1
+        if not descending:
+            return
+        trace = sum(self.C.diagonal().tolist())
         if self._age >= REFRESH or trace > 2 * self._inverted:  # a stale inverse misleads
             ridge = (RIDGE * trace / len(self.C) + TINY) * np.eye(len(self.C))
             self._inverse = np.asarray(np.linalg.inv(self.C + ridge))

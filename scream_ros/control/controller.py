@@ -158,7 +158,7 @@ class Controller(Stateful):
             self.supervisor.watch(
                 self._wanted, None if u is self._u and not self.limits.rate_limited else u
             )
-        self.compensator.advance(not self.frozen, cost)
+        self.compensator.advance(not self.frozen, None if cost is self.cost else cost)
         cost = self.cost if cost is None else cost
         if self._period.add(self._x, u, self._setpoint, self._v, self._wanted, cost):
             self._update(self._period)

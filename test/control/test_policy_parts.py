@@ -97,5 +97,6 @@ def test_under_a_steady_tone_a_forecaster_plays_what_the_clairvoyant_plays(K):
             history.filled, log = 0, history.log[:, : taps.size + taps.channels]
             phi, c = np.hsplit(log, [taps.size])
             forecasters.update(phi, c, log.T @ phi)
+            forecasters.solve_next()
     best = (u + x @ controller.K.T)[800:1000, 0]
     np.testing.assert_allclose(played[800:], best, atol=0.005 * np.abs(best).max())

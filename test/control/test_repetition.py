@@ -42,7 +42,7 @@ def test_a_true_forecast_gives_the_clairvoyants_commands_on_any_gain(softness):
     taps = Taps(controller.feedback, DEFAULT)
     w = shaken(12, Force(Tones(0.3, [0.7]), "bob", start=3))
     feedforward, v = Feedforward(controller.feedback, taps), []
-    for first in range(0, 400, taps.steps):
+    for first in range(0, 400, taps.stretch):
         feedforward.plan(w[first : first + taps.ahead] @ taps.L.T)
         v += list(feedforward.v)
     x, u, _ = clairvoyant(SYSTEM, Q, R, w)

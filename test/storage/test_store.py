@@ -146,9 +146,9 @@ def test_a_snapshot_of_an_earlier_release_keeps_its_policies(version):
     controller = load_robot(SAMPLES / "robot-1.yaml").make_controller()
     controller.restore(stored)
     learned = controller.learned()
-    assert np.array_equal(learned["policies"][:, 0], stored["learners.ensemble.decisions"])
+    assert np.array_equal(learned["policies"][:6, 0], stored["learners.ensemble.decisions"])
     assert np.array_equal(learned["moments"], stored["learners.forecasters.moments"])
-    assert controller.status().weights.tolist() == [*stored["learners.ensemble.hedge.weights"], 0]
+    assert controller.status().weights[:6].tolist() == [*stored["learners.ensemble.hedge.weights"]]
 
 
 @pytest.mark.parametrize("version", [1, 2])
