@@ -138,7 +138,7 @@ class Controller(Stateful):
             self._added = self._added + trust * feedforward
         self._wanted = u = u + self._added
         if supervisor:
-            u = supervisor.recover(u, x, sent, share)
+            u = supervisor.recover(u, share)
         self._u, self._pending = self.limits.clip(u, sent[0]), True
         self._w = self._origin if w is None else w
         return self._u.copy()
@@ -170,7 +170,7 @@ class Controller(Stateful):
         if self.supervisor:
             # Keeping up with a setpoint, too, spends before it saves.
             ahead = self.compensator.repeats or bool(self.tracking and self.tracking.moving)
-            self.supervisor.update(period, self.compensator.steady, ahead)
+            self.supervisor.update(period, ahead)
         if not self.frozen:
             self.compensator.update(period)
             if self.delay_estimator:

@@ -1,50 +1,73 @@
 """Finding a rate limit or a size limit that the controller was not told of."""
 
-import numpy as np
+from typing import NamedTuple
 
-from scream_ros.arrays import Array
+import numpy as np
+from numpy.typing import NDArray
+
+from scream_ros.arrays import TINY, Array
 from scream_ros.models.feedback import Feedback
-from scream_ros.models.limits import Limits, rate_limited
-from scream_ros.safety.headroom import RECOVERY
+from scream_ros.models.limits import Limits
+from scream_ros.safety.consistency import kinematics
+from scream_ros.safety.constants import (
+    CANDIDATES,
+    EVIDENCE,
+    GAIN,
+    NEGLIGIBLE,
+    ORDER,
+    RECOVERY,
+    ROOM,
+    TRACE,
+    WINDOW,
+)
 from scream_ros.stateful import Stateful
 
-WINDOW = 40  # steps that a test looks back over
-LAGS = 4  # of the linear explanation
-CANDIDATES = 0.75 ** np.arange(1, 11)  # limits, as shares of the window's peak
-LIFETIME = 25  # horizons, for each time that a limit is found, in which it widens by a factor of e
-CERTAIN = 2  # times that a limit must be found before the feedback itself may heed it
-EXPLAINED = 0.72  # of what the linear explanation leaves must a limit account for
-CONCLUSIVE = 0.98  # and with this much, once is enough
+KEPT = 3 * WINDOW // 2  # steps: a rate limit has a memory, which starts before the window
+RUNGS = np.arange(1, CANDIDATES + 1) / CANDIDATES
+
+
+class Shortfall(NamedTuple):
+    """What a limit has just kept from one input."""
+
+    input: int
+    rate: bool  # whether the limit is on the change, and not the size
+    certain: bool  # the effort was measured, or there is no other input to be mistaken for
+    missed: Array  # the delivered minus the commanded, in each of the last steps
 
 
 class HiddenLimits(Stateful):
     """Compares each input's command u with the force f that acted there.
 
     f is the measured effort, or else u plus the part of w that acts like this input. A wrong gain,
-    a lag, a delay, the disturbance and sensor noise are all linear, and so are fitted by
+    a lag, a delay and the disturbance are linear, and a limit is not. So for each candidate for
+    what was delivered, a = u or a = limited(u), the last WINDOW steps are fitted by
 
-        Δf_t = Σ a_k Δf_{t−k} + Σ b_k Δu_{t−k} + residual.
+        f_t = Σ α_k f_{t−k} + Σ β_k a_{t−k} + the other commands + a constant + e_t,
 
-    A limit is found if its shortfall, Δ(limited u − u), explains EXPLAINED of that residual, with
-    a coefficient near 1. The test runs while the command sets a record of size or slew. A limit
-    widens again, the more slowly the more often it was found, so that a false one soon goes.
+    with a largest β between 1 / GAIN and GAIN. A limit is believed if
+
+        (degrees of freedom) · log(Σ|e| without it / Σ|e| with it) > EVIDENCE,
+
+    also against backlash and against dry friction, which resemble one. It is given up on as much
+    evidence against it. Only an input that sets a record of size or slew, or passes a found limit,
+    is tested.
 
     Attributes:
         found: Each input's largest size, then its largest change in a step; 0 where none is known.
+        records: Likewise, the largest that were commanded lately.
     """
 
-    state = ("found", "_lifetimes", "_log", "_filled", "_records", "_due")
+    state = ("found", "_log", "_end", "_count", "_measured", "records", "_due", "_turn")
 
     def __init__(self, feedback: Feedback, limits: Limits) -> None:
-        B, (n, m) = feedback.system.B, feedback.system.B.shape
-        weighed = B.T @ feedback.P[:n, :n]
-        self._to_input = np.linalg.solve(weighed @ B + 1e-9 * feedback.Sigma, weighed)
-        self._declared = limits
-        self.found, self._records = np.zeros((2, 2, m))
-        self._lifetimes = np.full((2, m), 1.0)
-        self._log = np.zeros((2 * WINDOW, 2 * m + n))  # rows of [u, effort, w]
-        self._filled = self._due = 0
-        self._lagged = np.arange(LAGS, WINDOW - 1)[:, None] - np.arange(LAGS + 1)
+        self._B, (n, m) = feedback.system.B, feedback.system.B.shape
+        self._P, self._declared = feedback.P[:n, :n].copy(), limits
+        self._ridge = 1e-9 * feedback.Sigma
+        self.found, self.records = np.zeros((2, 2, m))
+        self._log = np.zeros((2 * KEPT, 2 * m + 2 * n))  # rows of [u, effort, w, x]
+        self._w, self._velocities = slice(2 * m, 2 * m + n), 2 * m + n + kinematics(feedback)[1]
+        self._due = np.zeros(m)  # steps for which each input is still to be tested
+        self._end, self._count, self._measured, self._turn = KEPT, 0, False, 0
 
     @property
     def limits(self) -> tuple[Array, Array, Array]:
@@ -57,83 +80,116 @@ class HiddenLimits(Stateful):
             np.minimum(told.change, change),
         )
 
-    @property
-    def any_rate(self) -> bool:
-        return any(self.found[1].tolist())
+    def note(self, u: Array, effort: Array | None, w: Array, x: Array) -> None:
+        """Take the command that acted in a step, the effort if measured, its w and its end."""
+        if self._end == len(self._log):
+            self._log[:KEPT], self._end = self._log[KEPT:], KEPT
+        np.concatenate((u, u if effort is None else effort, w, x), out=self._log[self._end])
+        self._end, self._count, self._measured = self._end + 1, self._count + 1, effort is not None
 
-    @property
-    def certain_rates(self) -> Array:
-        """Each input's largest change, where that was found CERTAIN times; else infinite."""
-        certain = (self._lifetimes[1] > CERTAIN * LIFETIME) & (self.found[1] > 0)
-        return np.where(certain, self.found[1], np.inf)
-
-    def note(self, u: Array, effort: Array | None, w: Array) -> None:
-        """Take the command that acted in a step, the effort if it was measured, and w."""
-        if self._filled == len(self._log):
-            self._log[:WINDOW], self._filled = self._log[WINDOW:], WINDOW
-        parts = (u, u, w) if effort is None else (u, effort, 0 * w)
-        np.concatenate(parts, out=self._log[self._filled])
-        self._filled += 1
-
-    def adopt(self, found: Array) -> None:
-        self.found, self._records = found, np.maximum(self._records, found)
-        self._lifetimes = np.where(found > 0, LIFETIME, self._lifetimes)
+    def disturbances(self, steps: int) -> Array:
+        """Return w of the last steps, as rows."""
+        return self._log[self._end - steps : self._end, self._w]
 
     def restart(self) -> None:
-        self._filled = 0
+        self._log[:], self._count = 0.0, 0
 
-    def update(self, steps: int, horizons: float) -> list[int]:
-        """Test after so many more steps. Return the inputs whose limit has just been met."""
-        self.found *= 1 + horizons / self._lifetimes
-        self.found[self.found > self._records / CANDIDATES[-1]] = 0  # it no longer matters
-        self._records *= 1 - horizons / RECOVERY
-        if self._filled < WINDOW / 2:
-            return []
-        window, m = self._log[max(self._filled - WINDOW, 0) : self._filled], self.found.shape[1]
-        u = window[:, :m]
-        peaks = np.array([np.abs(u).max(axis=0), np.abs(u[1:] - u[:-1]).max(axis=0)])
-        passed = (peaks > self.found) & (self.found > 0)
-        self._due = WINDOW if (passed | (peaks > self._records)).any() else self._due - steps
-        if self._due <= 0:
-            return []
-        self._records = np.maximum(self._records, peaks)
-        force = window[:, m : 2 * m] + window[:, 2 * m :].dot(self._to_input.T)
-        bounds = peaks[:, :, None] * CANDIDATES
-        scores = self._scores(u, force, bounds).reshape(m, -1)
-        # A short window leaves fewer degrees of freedom, and needs a better fit to mean as much.
-        spare = (WINDOW - 3 * LAGS - 3) / (len(u) - 3 * LAGS - 3)
-        met = np.flatnonzero(1 - scores.max(axis=1) < (1 - EXPLAINED) ** spare).tolist()
-        for j in met:
-            kind, which = divmod(int(scores[j].argmax()), len(CANDIDATES))
-            new, old = bounds[kind, j, which], self.found[kind, j]
-            if not window[:, 2 * m :].any():  # a measured effort shows the limit itself
-                new = np.abs(np.diff(force[:, j], n=kind)).max() or new
-            weight = LIFETIME / (self._lifetimes[kind, j] + LIFETIME) if old else 1.0
-            self.found[kind, j] = new**weight * old ** (1 - weight)
-            times = CERTAIN if scores[j].max() > CONCLUSIVE else 1
-            self._lifetimes[kind, j] = min(self._lifetimes[kind, j] + times * LIFETIME, RECOVERY)
-        return met
+    def adopt(self, found: Array) -> None:
+        self.found, self.records = found, np.maximum(self.records, found)
 
-    def _scores(self, u: Array, force: Array, bounds: Array) -> Array:
-        """Return the share of each input's residual that each size and rate limit explains."""
-        size, change = bounds
-        slewed = np.empty((len(u), *change.shape))
-        last = slewed[0] = u[0, :, None]
-        for t, wanted in enumerate(u[1:, :, None], 1):
-            last = slewed[t] = rate_limited(wanted, last, change)
-        limited = np.concatenate((np.clip(u[:, :, None], -size, size), slewed), axis=2)
-        shortfall = np.diff(limited - u[:, :, None], axis=0)[LAGS:].swapaxes(0, 1)
-        rows = self._lagged[: len(u) - 1 - LAGS]
-        df, du = np.diff(force, axis=0).T[:, rows], np.diff(u, axis=0).T[:, rows]
-        linear = np.concatenate((df[:, :, 1:], du), axis=2)
-        basis = np.array([np.linalg.qr(each)[0] for each in linear])  # NumPy 1.21 takes no stack
-        both = np.concatenate((df[:, :, :1], shortfall), axis=2)
-        both -= basis @ (basis.swapaxes(1, 2) @ both)
-        powers = (both * both).sum(axis=1)
-        products = (both[:, :, :1] * both[:, :, 1:]).sum(axis=1)
-        floor = 1e-9 * (du[:, :, 0] ** 2).sum(axis=1, keepdims=True) + 1e-150
-        coefficient = products / (powers[:, 1:] + floor)
-        share = coefficient * products / (powers[:, :1] + floor)
-        # One odd step, such as a start or an outlier, is no evidence: it must rest on several.
-        spread = 2 * (both[:, :, 1:] ** 2).max(axis=1) < powers[:, 1:]
-        return np.where(spread & (coefficient > 1 / 3) & (coefficient < 3), share, 0.0)
+    def update(self, steps: int, horizons: float) -> Shortfall | None:
+        """After so many more steps, test the next input that is due."""
+        self.found *= 1 + horizons / RECOVERY
+        self.records *= 1 - horizons / RECOVERY
+        self.found[TRACE * self.found > self.records] = 0  # it no longer matters
+        m = len(self._due)
+        if self._count < WINDOW / 3 + m - 1:
+            return None
+        log = self._log[self._end - min(self._count, KEPT) : self._end]
+        u = log[-WINDOW:, :m]
+        peaks = np.abs((u[1:], u[1:] - u[:-1])).max(axis=1)
+        self._due -= steps
+        if (beyond := peaks > np.where(self.found, self.found, self.records / ROOM)).any():
+            self._due[beyond.any(axis=0)] = WINDOW
+        due = [j for j, left in enumerate(self._due.tolist()) if left > 0]
+        if not due:
+            return None
+        self._turn = j = min(due, key=lambda j: (j - self._turn - 1) % m)
+        self.records[:, j] = np.maximum(self.records[:, j], peaks[:, j])
+        return self._test(j, log, peaks[:, j])
+
+    def _test(self, j: int, log: Array, peaks: Array) -> Shortfall | None:
+        m = len(self._due)
+        u, recent, others = log[:, j], log[-WINDOW:], np.delete(log[-WINDOW:, :m], j, axis=1)
+        measured = self._measured
+        f = recent[:, m + j] + (0 if measured else self._as_input(recent[:, self._w])[:, j])
+        # No limit is below what got through it.
+        least = np.sqrt([np.mean(f**2), np.mean(np.diff(f) ** 2)]) / (1 if measured else GAIN)
+        ladder = peaks[:, None] * np.minimum(least / (peaks + TINY), ROOM)[:, None] ** RUNGS
+        bounds = np.column_stack([ladder, np.where(self.found[:, j], self.found[:, j], np.inf)])
+        delivered = np.vstack([u, np.clip(u, -bounds[0, :, None], bounds[0, :, None])])
+        delivered = np.vstack([delivered, _rate_limited(u, bounds[1])])
+        misfits, plausible = _misfits(f, delivered, others)
+        gains = (misfits[0] - misfits[1:]).reshape(2, -1)
+        self.found[gains[:, -1] < -EVIDENCE, j] = 0
+        gains = np.where(plausible[1:].reshape(2, -1), gains, 0.0)[:, :-1]
+        kind, which = divmod(int(gains.argmax()), CANDIDATES)
+        if not gains[kind, which] > EVIDENCE:
+            return None
+        best = 1 + kind * (CANDIDATES + 1) + which
+        slack, possible = _misfits(
+            f, _with_backlash(u, peaks[0] * (NEGLIGIBLE / GAIN) ** RUNGS), others
+        )
+        rubbing = _misfits(f, u[None], others, np.sign(recent[:, self._velocities]))[0][0]
+        if not slack[possible].min(initial=rubbing) - misfits[best] > EVIDENCE:
+            return None
+        self.found[kind, j] = bounds[kind, which]
+        return Shortfall(j, bool(kind), measured or m == 1, delivered[best] - u)
+
+    def _as_input(self, w: Array) -> Array:
+        """Return the inputs that would explain w, weighing least the directions that vary most."""
+        change = np.diff(w, axis=0)
+        spread = self._P @ change.T @ change
+        loaded = spread / (TRACE * spread.trace() + TINY) + np.eye(len(spread))
+        weighed = np.linalg.solve(loaded, self._P @ self._B).T
+        return np.asarray(w @ np.linalg.solve(weighed @ self._B + self._ridge, weighed).T)
+
+
+def _rate_limited(u: Array, changes: Array) -> Array:
+    """Return, in a row for each largest change in a step, how an actuator would follow u."""
+    rows, falls = [np.full(len(changes), u[0])], -changes
+    for wanted in u[1:].tolist():
+        rows.append(rows[-1] + np.minimum(np.maximum(wanted - rows[-1], falls), changes))
+    return np.array(rows).T
+
+
+def _with_backlash(u: Array, plays: Array) -> Array:
+    """Return, in a row for each play, how an actuator would follow u."""
+    rows = [np.full(len(plays), u[0])]
+    for low, high in zip(u[1:, None] - plays, u[1:, None] + plays):
+        rows.append(np.minimum(np.maximum(rows[-1], low), high))
+    return np.array(rows).T
+
+
+def _misfits(
+    f: Array, delivered: Array, others: Array, *rivals: Array
+) -> tuple[Array, NDArray[np.bool_]]:
+    """Fit f to each row of `delivered`. Return −log likelihood, and if the gain is plausible."""
+    count, size = len(delivered), len(f) - ORDER
+    lagged = np.arange(size) + np.arange(ORDER + 1)[:, None]
+    past = f[lagged]
+    shared = np.vstack([past[:-1], *(each[ORDER:].T for each in (others, *rivals)), past[-1:]])
+    rows = np.concatenate(
+        (delivered[:, -len(f) :][:, lagged], np.broadcast_to(shared, (count, *shared.shape))),
+        axis=1,
+    )
+    rows -= rows.mean(axis=2, keepdims=True)
+    moments = rows[:, :-1] @ rows.swapaxes(1, 2)
+    normal, index = moments[:, :, :-1], np.arange(moments.shape[1])
+    normal[:, index, index] = normal[:, index, index] * (1 + 1e-9) + TINY
+    fit = np.linalg.solve(normal, moments[:, :, -1:])
+    errors = np.abs(rows[:, -1] - (fit.swapaxes(1, 2) @ rows[:, :-1])[:, 0]).sum(axis=1)
+    floor = TRACE * np.abs(np.diff(f)).sum() + TINY
+    gain = fit[:, : ORDER + 1, 0].max(axis=1)
+    freedom = size - 2 * (ORDER + 1) - others.shape[1]  # a rival's terms come free
+    return freedom * np.log(errors + floor), (gain > 1 / GAIN) & (gain < GAIN)

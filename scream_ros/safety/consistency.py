@@ -6,10 +6,8 @@ from numpy.typing import NDArray
 from scream_ros.arrays import TINY, Array
 from scream_ros.models.feedback import Feedback
 from scream_ros.models.rollout import Rollout
+from scream_ros.safety.constants import LAG, NEGLIGIBLE, TRACE
 from scream_ros.stateful import Stateful
-
-LONGEST_LAG = 0.25  # horizons, of a velocity's filter
-EXACT = 0.05  # a row of the model is a pure integral if all else in it is below this share
 
 
 def kinematics(feedback: Feedback) -> tuple[NDArray[np.intp], NDArray[np.intp], Array, Array]:
@@ -26,8 +24,8 @@ def kinematics(feedback: Feedback) -> tuple[NDArray[np.intp], NDArray[np.intp], 
     rates = inverse @ np.hstack([system.A - np.eye(n), system.B])
     typical = np.abs(rates) * np.concatenate((size, np.diag(feedback.Sigma) ** -0.5))
     velocity, largest = typical[:, :n].argmax(axis=1), typical[:, :n].max(axis=1)
-    integrals = (typical.sum(axis=1) < (1 + EXACT) * largest) & (velocity != range(n))
-    integrals &= np.abs(rates[range(n), velocity] - 1) < EXACT
+    integrals = (typical.sum(axis=1) < (1 + NEGLIGIBLE / 2) * largest) & (velocity != range(n))
+    integrals &= np.abs(rates[range(n), velocity] - 1) < NEGLIGIBLE / 2
     integrals[velocity[integrals]] = False  # a force can act on a velocity, whatever else does
     return np.flatnonzero(integrals), velocity[integrals], inverse[integrals], Gamma[:, integrals]
 
@@ -38,6 +36,8 @@ class Consistency(Stateful):
     That part is ρ = the position's rate − the velocity read. Nothing tells which sensor is wrong,
     so a learned term that calms the readings may move the real robot to follow an error. A velocity
     that is only filtered is harmless, and has ρ = τ · acceleration: that much is left out.
+    An input keeps the share 2 − √(C / (TRACE · plain cost)) of its v, counting the part of C that
+    comes from the positions which it moves.
 
     Attributes:
         cost: The recent mean of C.
@@ -45,14 +45,14 @@ class Consistency(Stateful):
 
     state = ("cost", "_response", "_velocities", "_moments")
 
-    def __init__(self, feedback: Feedback, horizon: float) -> None:
+    def __init__(self, feedback: Feedback, horizon: float, moves: Array) -> None:
+        """`moves` has a 1 for each state and each input that moves it."""
         self._positions, self._indices, self._to_rates, self._from_rates = kinematics(feedback)
-        self.possible, self._longest = bool(self._positions.size), LONGEST_LAG * horizon
+        self.possible, self._longest = bool(self._positions.size), LAG * horizon
         self._worth = np.diag(feedback.P)[self._positions]
+        self._moves = moves[self._positions]
         self.cost, self._velocities = 0.0, np.zeros(self._positions.size)
-        self._moments = np.zeros(
-            (3, self._positions.size)
-        )  # of ρ a, a², and the rest of ρ, squared
+        self._moments = np.zeros((3, self._positions.size))  # of ρa, a² and (ρ − τa)²
 
     def restart(self, rollout: Rollout) -> None:
         # The mean over a period leaves out a position sensor's white noise.
@@ -65,10 +65,19 @@ class Consistency(Stateful):
         """The position that disagrees most with its velocity."""
         return int(self._positions[np.argmax(self._worth * self._moments[2])])
 
+    def agreement(self, plain: float) -> Array | float:
+        """Return the share of each input's v that is allowed, given plain feedback's cost."""
+        excess = self.cost / (TRACE * plain + TINY)
+        if excess <= 1:
+            return 1.0
+        blame = self._worth * self._moments[2]
+        return np.clip(2 - np.sqrt(excess * blame.dot(self._moves) / (blame.sum() + TINY)), 0, 1)
+
     def update(self, w: Array, x: Array, weights: Array, share: float) -> None:
-        """Take a period's mean w and last x, the cost's weights, and its share of the memory."""
+        """Take a period's w and last x, the cost's weights, and its share of the memory."""
         rollout, moments, velocities = self._rollout, self._moments, x[self._indices]
-        rho, change = self._to_rates.dot(w), (velocities - self._velocities) / rollout.steps
+        rho = self._to_rates.dot(w.sum(axis=0)) / rollout.steps
+        change = (velocities - self._velocities) / rollout.steps
         moments[:2] += (np.array([rho, change]) * change - moments[:2]) * share
         rho -= np.minimum(np.maximum(moments[0] / (moments[1] + TINY), 0), self._longest) * change
         moments[2] += (rho * rho - moments[2]) * share

@@ -5,26 +5,17 @@ import math
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.safety.constants import FADE, ROOM, SIZE, SLEW
 from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
-
-SIZE = 3  # vᵀΣv is at most this many energy bounds
-ROOM = 0.8  # and no input's v is beyond this share of its limit,
-RATE_ROOM = 0.4  # or changes by more than this share of its rate limit
-SLEW = 9  # a change in v, squared, is at most this many times the recent mean
-SLEW_FLOOR = 0.135  # plus this share of the energy bound in each horizon
-ABRUPT = 8  # times that share, for a disturbance that repeats
-SLEW_MEMORY = 3.7  # horizons
-RAMP = 2  # horizons to fade in
-DECAY = 1.5  # the rate, in each horizon, at which a released v dies away
 
 
 class SafetyFilter(Stateful):
     """Admits as much of a proposed v as meets, in this order,
 
         energy:  vᵀΣv ≤ SIZE · E
-        slew:    ΔvᵀΣΔv ≤ SLEW · its recent mean + SLEW_FLOOR · E / horizon
-        limits:  ROOM · u_min ≤ v ≤ ROOM · u_max and |Δv| ≤ RATE_ROOM · du_max, input by input
+        slew:    ΔvᵀΣΔv ≤ SLEW · its mean over 2 FADE horizons + E / (SLEW · horizon)
+        limits:  ROOM · u_min ≤ v ≤ ROOM · u_max and |Δv| ≤ ROOM / 2 · du_max, input by input
         modes:   those of `UnstableModes`
 
     and fades it out and in without a jolt. E is the monitor's energy bound.
@@ -35,8 +26,12 @@ class SafetyFilter(Stateful):
 
     state = ("fade", "hold", "_last", "_residue", "_releasing", "_slew")
 
-    def __init__(self, Sigma: Array, modes: UnstableModes, horizon: float) -> None:
+    def __init__(
+        self, Sigma: Array, modes: UnstableModes, horizon: float, without: tuple[str, ...] = ()
+    ) -> None:
         self.modes, self.horizon = modes, horizon
+        self._size = 1e100 if "energy" in without else SIZE
+        self._smooth, self._guarded = "slew" not in without, "unstable modes" not in without
         self._root = np.linalg.cholesky(Sigma).T.copy()
         self.fade = self.hold = self._releasing = self._slew = 0.0
         self._last: Array = np.zeros(len(Sigma))
@@ -57,45 +52,45 @@ class SafetyFilter(Stateful):
     def keep_within(self, lower: Array, upper: Array, change: Array) -> None:
         """Take the actuators' limits. One that leaves out zero leaves no room on its side."""
         lowest, highest = ROOM * np.minimum(lower, 0), ROOM * np.maximum(upper, 0)
-        self._box = np.column_stack([lowest, highest, RATE_ROOM * change])
+        self._box = np.column_stack([lowest, highest, ROOM / 2 * change])
         self._ends = self._box.tolist()
 
     def admit(self, v: Array, x: Array, bound: float, trust: Array, abrupt: bool = False) -> Array:
         """Return what may be played of v in the state x. Each input is first scaled by `trust`.
 
-        An `abrupt` v meets a blow that it has foreseen, and has a wider floor to its slew.
+        An `abrupt` v meets a blow that it has foreseen, and the floor of its slew is E / horizon.
         """
         size, share = self.energy(v), self.fade
-        if size > SIZE * bound:
-            share *= (SIZE * bound / size) ** 0.5
+        if size > self._size * bound:
+            share *= (self._size * bound / size) ** 0.5
         if share < 1 or min(trust.tolist()) < 1:
             v = v * trust * share
         if self._releasing:
             v = v + self._releasing * self._residue
         change = v - self._last
-        floor = SLEW_FLOOR * (ABRUPT if abrupt else 1) / self.horizon * bound
+        floor = bound / self.horizon / (1 if abrupt else SLEW)
         size, most = self.energy(change), SLEW * self._slew + floor
-        if size > most and self._releasing < 0.5:
+        if size > most and self._releasing < 0.5 and self._smooth:
             v, size = self._last + change * (most / size) ** 0.5, most
-        self._slew += (size - self._slew) / (SLEW_MEMORY * self.horizon)
+        self._slew += (size - self._slew) / (2 * FADE * self.horizon)
         for value, last, (low, high, step) in zip(v.tolist(), self._last.tolist(), self._ends):
             if not (low <= value <= high and abs(value - last) <= step):
                 lowest, highest, steps = self._box.T
                 v = np.clip(np.clip(v, self._last - steps, self._last + steps), lowest, highest)
                 break
-        share = self.modes.share(x, v)
+        share = self.modes.share(x, v) if self._guarded else 1.0
         self._last = v = share * v if share < 1 else v
         return v
 
     def advance(self) -> None:
         """Let one step pass."""
         if self._releasing:
-            decayed = self._releasing * (1 - DECAY / self.horizon)
+            decayed = self._releasing * (1 - 3 / (FADE * self.horizon))  # to 5% within FADE
             self._releasing = decayed if decayed > 1e-4 else 0.0
         if self.hold > 0:
             self.hold -= 1
         elif self.fade < 1:
-            self.fade = min(1.0, self.fade + 1 / (RAMP * self.horizon))
+            self.fade = min(1.0, self.fade + 1 / (FADE * self.horizon))
 
     def release(self, hold: float) -> None:
         """Let v die away from its last value, and keep it out for `hold` horizons.

@@ -1,6 +1,6 @@
 """The monitor: judges the learned term by what was measured, once an update period."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -10,122 +10,146 @@ from scream_ros.models.feedback import Feedback
 from scream_ros.models.period import Period
 from scream_ros.models.rollout import Rollout, score
 from scream_ros.safety.consistency import Consistency
-from scream_ros.safety.energy import Costs, EnergyBound
-from scream_ros.safety.performance import LOCKOUT, MOST_TRIPS, Performance
-from scream_ros.safety.stiction import Stiction
+from scream_ros.safety.constants import CYCLE, DEMANDED, EVIDENT, GAIN, MEMORY, NEGLIGIBLE
+from scream_ros.safety.contact import HardStops, Stiction
+from scream_ros.safety.performance import Performance
 from scream_ros.stateful import Stateful
 
-CONTRADICTED = 0.005  # of the plain cost: a sensor error this large starts to lower v
-DEMANDED = 0.2  # of its own cost must the learned term save; with a right model it saves all
-NEGLIGIBLE = 0.1  # of the measured cost
-SAVING = 0.7  # of the plain cost, by the model and as it was measured without v
-FURTHEST = 30  # horizons that plain feedback's highest cost to go is remembered
-CYCLE = 20  # seconds that both are remembered for a disturbance that repeats
-WARY = 0.6  # of the learned term returns after each trip
+
+class Costs(NamedTuple):
+    """Of what was measured, of the model's response to v alone, and of their difference."""
+
+    measured: float
+    own: float
+    plain: float
+
+    @property
+    def unexplained(self) -> float:
+        """What v cannot have caused, even with GAIN times the model's response."""
+        return float(max(abs(self.measured) ** 0.5 - GAIN * abs(self.own) ** 0.5, 0.0) ** 2)
+
+
+class Verdict(NamedTuple):
+    """What a period showed."""
+
+    tripped: bool  # the performance monitor has locked v out
+    astray: bool  # the robot is further out than plain feedback would ever have let it go
+    held: list[int]  # states that friction holds
+    stopped: list[int]  # positions that met a hard stop
 
 
 class Monitor(Stateful):
-    """Works from three costs of each period:
+    """Subtracts the model's response to v from what was measured, which leaves plain feedback.
 
-    - measured: of the states and commands that really were;
-    - own: of the model's response to the learned term alone;
-    - plain: of their difference, which is what plain feedback would have cost.
+    The energy bound E is the recent peak of plain feedback's cost, once learning is in profit.
+    Before that a wrong model could run away, as v raises that cost, which would allow a larger v.
+    So E then grows only while v saves, or as the cost is beyond what v can have caused:
+
+        E' = min(peak, max(E · factor^horizons, (√measured − GAIN · √own)²)),
+
+    where the factor is GAIN while plain > measured, and else plain / measured.
+
+    The robot is astray when its cost to go passes the peak of plain feedback's.
 
     Attributes:
-        bound: The energy bound: plain feedback's cost of a step, as far as it is known.
-        allowed: The bound that the filter applies: that one, or its peak over a cycle.
+        bound: E, for the filter.
+        response: The state of the model's response to v.
+        anticipates: Whether v comes before the cost that it saves. E and the furthest excursion
+            are then twice their peaks over a CYCLE.
     """
 
     state = (
-        "bound", "allowed", "repeats", "energy", "stiction", "performance", "consistency",
-        "_response", "_recent", "_furthest", "_earned",
+        "bound", "anticipates", "response", "performance", "consistency", "stiction", "stops",
+        "_energy", "_recent", "_peaks",
     )  # fmt: skip
 
     def __init__(
-        self, feedback: Feedback, horizon: float, steps: int, without: tuple[str, ...]
+        self, feedback: Feedback, horizon: float, steps: int, moves: Array, without: tuple[str, ...]
     ) -> None:
         n = feedback.system.states
         # Under a softer gain's own cost to go, a good v would look like a harmful one.
         self._to_go = feedback.optimal().P[:n, :n].copy()
-        self._steps, self.tick, self._without = steps, steps / horizon, without
-        self.performance, self.consistency = Performance(), Consistency(feedback, horizon)
-        self.energy = EnergyBound(self.performance, self.tick, horizon)
-        self.stiction = Stiction(feedback, steps, horizon)
         self._weights = block_diag(feedback.cost.Q, feedback.cost.R) / steps
-        self.bound, self._recent, self._furthest = 0.0, np.zeros(3), 0.0
-        self.allowed, self.repeats = 0.0, False
-        self._earned = np.zeros(2)  # the peaks of the bound and of `_furthest` over a whole cycle
-        self._cycle = 1 - min(steps * feedback.system.dt / CYCLE, self.tick / FURTHEST)
+        self._horizon, self.tick, self._without = horizon, steps / horizon, without
+        self.performance, self.consistency = Performance(), Consistency(feedback, horizon, moves)
+        self.stiction = Stiction(feedback, steps, horizon)
+        self.stops = HardStops(feedback, steps, horizon)
+        self.bound = self._energy = 0.0
+        self.anticipates, self._recent = False, np.zeros(3)
+        # Of the plain cost and of the plain cost to go; then of E and the latter over a cycle.
+        self._peaks: Array = np.zeros(4)
+        rates = [self.tick / MEMORY, self.tick / (2 * MEMORY)]
+        self._keep = 1 - np.append(rates, [min(steps * feedback.system.dt / CYCLE, rates[1])] * 2)
         self.assume(Rollout(feedback, steps))
+
+    @property
+    def recent(self) -> Costs:
+        """The costs of a step, over about a horizon."""
+        return Costs(*self._recent.tolist())
+
+    @property
+    def idle(self) -> bool:
+        """Whether v has had next to no part in the recent cost."""
+        return bool(self._recent[1] < NEGLIGIBLE * self._recent[0] + TINY)
 
     def assume(self, rollout: Rollout) -> None:
         """Go on with this loop, and take the response to the learned term as having died away."""
         self.rollout = rollout
-        self._response: Array = np.zeros(rollout.size)
+        self.response: Array = np.zeros(rollout.size)
         self.consistency.restart(rollout)
+        self.stops.restart()
 
-    @property
-    def agreement(self) -> float:
-        """The share of v that is allowed while sensors contradict each other: 2 − √(C / C₀)."""
-        if "consistency" in self._without:
-            return 1.0
-        tolerated = CONTRADICTED * self.performance.plain + TINY
-        return min(max(2 - math.sqrt(self.consistency.cost / tolerated), 0.0), 1.0)
+    def adopt(self, plain: float) -> None:
+        """Start from plain feedback's cost of a step in an earlier run."""
+        self.bound = self._energy = self._peaks[0] = plain
 
-    @property
-    def record(self) -> float:
-        """The share of the learned term that its trips leave."""
-        return float(WARY**self.performance.trips)
-
-    def adopt(self, record: float, plain: float) -> None:
-        """Start from the record of an earlier run, and plain feedback's cost of a step in it."""
-        self.performance.trips = math.log(min(max(record, WARY**MOST_TRIPS), 1.0), WARY)
-        self.allowed = self.bound = self.energy.peak = plain
-
-    def update(self, period: Period, w: Array, steady: bool, repeats: bool) -> float | None:
-        """Judge a period with this mean w. Return for how many horizons v must go, if it must.
-
-        `steady` says that the disturbance has long been alike, and `repeats` that v anticipates
-        it. Such a v comes while the plain cost is still low, so it is held to the last cycle's.
-        """
-        rollout, errors, v, costs = self.rollout, period.errors, period.v, period.costs
-        n, profit = len(self._to_go), self.performance.in_profit
-        path = rollout.path(self._response, v.ravel())
-        response, self._response = path[: rollout.end].reshape(errors.shape), path[rollout.end :]
+    def update(self, period: Period, w: Array, anticipates: bool) -> Verdict:
+        """Judge a period, in whose steps these w were recovered."""
+        rollout, errors, v, without = self.rollout, period.errors, period.v, self._without
+        n, performance, x = len(self._to_go), self.performance, period.steps[:, : len(self._to_go)]
+        path = rollout.path(self.response, v.ravel())
+        response, self.response = path[: rollout.end].reshape(errors.shape), path[rollout.end :]
         rows = np.array([errors, response, errors - response])
         measured, own, plain = paired(rows @ self._weights, rows).tolist()
         effort = float(np.vdot(v.dot(rollout.feedback.Sigma), v)) / len(v)
         own = max(own, effort)  # the effort comes before the response
         self._recent += (np.array([measured, own, plain]) - self._recent) * self.tick
-        recent, last = Costs(*self._recent.tolist()), rows[:, -1, :n]
+        recent, last = self.recent, rows[:, -1, :n]
         to_go = Costs(*paired(last.dot(self._to_go), last).tolist())
-        idle = recent.own < NEGLIGIBLE * recent.measured + TINY
-        saving = recent.measured < SAVING * min(recent.plain, self.energy.without)
-        held = "stiction" not in self._without and self.stiction.update(
-            rows[:2, :, :n], recent, idle, saving, profit
-        )
-        self._furthest = max(self._furthest * (1 - self.tick / FURTHEST), to_go.plain)
-        self.bound = self.energy.following(self.bound, recent, plain, to_go, steady)
-        self._earned = np.maximum(self._cycle * self._earned, (self.bound, 2 * self._furthest))
-        self.repeats = repeats
-        self.allowed, furthest = self._earned.tolist() if repeats else (self.bound, self._furthest)
-        astray = to_go.measured > furthest and "excursion" not in self._without
-        if "energy" in self._without:
-            self.allowed = self.bound = 1e100
-        if costs is not None:  # the saving is by the given costs, in units of the design cost
+        coming = to_go.unexplained / self._horizon  # a blow shows here before it costs
+        latest = max(plain, coming), to_go.plain, self._energy, to_go.plain
+        self._peaks = np.maximum(self._keep * self._peaks, latest)
+        peak, furthest, cycles_energy, cycles_furthest = self._peaks.tolist()
+        self._energy, self.anticipates = self._following(recent, coming, peak), anticipates
+        self.bound = 2 * max(self._energy, cycles_energy) if anticipates else self._energy
+        astray = to_go.measured > (2 * cycles_furthest if anticipates else furthest)
+
+        if (
+            costs := period.costs
+        ) is not None:  # the saving is by these, in the design cost's units
             spent, spared = score(rows[::2], costs, n).tolist()
             if abs(spent) + abs(spared) < np.inf:
                 measured = plain + (spent - spared) * plain / (abs(spared) + TINY)
                 astray = astray and spent > spared
-        tripped = self.performance.book(
-            self.tick, measured, plain, DEMANDED * own, idle, self.energy.peak
-        )
+        calmed = EVIDENT * recent.measured < min(recent.plain, performance.alone)
+        held = self.stiction.update(rows[:2, :, :n], recent.measured)
+        tripped = performance.book(self.tick, measured, plain, DEMANDED * own, self.idle, peak)
+        if "lockout" in without:
+            tripped, performance.locked_out = False, 0.0
+        stopped = []
         if self.consistency.possible:
-            self.consistency.update(
-                w, period.steps[-1, :n], self._weights, self.tick / self.performance.age
-            )
-        if tripped and "lockout" in self._without:
-            self.performance.trips = self.performance.locked_out = 0.0
-        elif tripped:
-            return LOCKOUT
-        return 0.0 if astray or (held and not profit) else None
+            if "consistency" not in without:
+                self.consistency.update(w, x[-1], self._weights, self.tick / performance.age)
+            if "hard stops" not in without:
+                stopped = self.stops.update(x, w)
+        if anticipates and performance.in_profit:  # a joint that leans into a blow is stopped too
+            stopped = []
+        held = [] if calmed or "stiction" in without else held
+        return Verdict(tripped, astray and "excursion" not in without, held, stopped)
+
+    def _following(self, recent: Costs, coming: float, peak: float) -> float:
+        if self.performance.in_profit:
+            return peak
+        saving = (recent.plain + TINY) / (recent.measured + TINY)
+        factor = GAIN if saving > 1 else max(saving, NEGLIGIBLE)
+        return min(peak, max(self._energy * factor**self.tick, recent.unexplained, coming))

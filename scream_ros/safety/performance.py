@@ -1,18 +1,18 @@
 """The running account of what learning has saved. Times are in horizons."""
 
-from scream_ros.arrays import TINY
-from scream_ros.stateful import Stateful
+import math
 
-MEMORY = 20
-CREDIT, DEFICIT = 30, 5  # the balance stays between these many horizons of plain cost
-MODEST = 1.6  # a claimed ratio of plain to measured cost below this is checked against the past
-EVIDENT = 2  # and one above this is believed
-LOCKOUT, BACKOFF, MOST_TRIPS = 8, 3, 4  # locked out for LOCKOUT · BACKOFF^trips
-FORGIVEN, FORGIVEN_IN_PROFIT = 200, 20  # for one trip
+from scream_ros.arrays import TINY
+from scream_ros.safety.constants import BACKOFF, DEFICIT, EVIDENT, LOCKOUT, MEMORY, RECOVERY
+from scream_ros.stateful import Stateful
 
 
 class Performance(Stateful):
     """Locks the learned term out when its savings turn into a deficit, for longer each time.
+
+    It trips when  Σ (plain − measured − demanded) < −DEFICIT · the plain cost,  where the sum keeps
+    no more credit than MEMORY horizons of that cost. A lock-out lasts LOCKOUT · BACKOFF^trips, up
+    to RECOVERY, and a trip is forgiven over RECOVERY.
 
     Attributes:
         plain, measured: The recent mean costs of a step, without the learned term and with it.
@@ -30,10 +30,6 @@ class Performance(Stateful):
     @property
     def in_profit(self) -> bool:
         return self.plain > EVIDENT * self.measured
-
-    def below(self, ratio: float, horizons: float = MEMORY) -> bool:
-        """Say whether a record this long shows less than `ratio` of plain to measured cost."""
-        return self.age >= horizons and self.plain < ratio * self.measured
 
     def book(
         self,
@@ -60,15 +56,14 @@ class Performance(Stateful):
         if self.locked_out > 0:
             self.locked_out -= horizons
             return False
-        forgiven = FORGIVEN_IN_PROFIT if self.in_profit else FORGIVEN
-        self.trips = max(0.0, self.trips - horizons / forgiven)
-        if not idle and self.below(MODEST):
+        self.trips = max(0.0, self.trips - horizons / RECOVERY)
+        if not idle and self.age == MEMORY and not self.in_profit:
             # A wrong model can invent a modest saving, by raising the plain cost as well.
-            plain *= min(1.0, 1.1 * self.alone / (self.plain + TINY))
-        saving = 1.005 * plain - measured - demanded
-        self._balance = min(self._balance + saving * horizons, CREDIT * self.plain)
+            plain *= min(1.0, self.alone / (self.plain + TINY))
+        saving = plain - measured - demanded
+        self._balance = min(self._balance + saving * horizons, MEMORY * self.plain)
         if not self._balance < -DEFICIT * max(self.plain, peak / 2):
             return False
-        self.locked_out = LOCKOUT * BACKOFF**self.trips
-        self.trips, self._balance = min(self.trips + 1, float(MOST_TRIPS)), 0.0
+        self.locked_out, self._balance = LOCKOUT * BACKOFF**self.trips, 0.0
+        self.trips = min(self.trips + 1, math.log(RECOVERY / LOCKOUT, BACKOFF))
         return True

@@ -12,40 +12,31 @@ from scream_ros.models.feedback import Feedback
 from scream_ros.models.limits import Limits, rate_limited
 from scream_ros.models.period import Period
 from scream_ros.models.rollout import Rollout
-from scream_ros.safety.actuator import HiddenLimits
+from scream_ros.safety.actuator import HiddenLimits, Shortfall
 from scream_ros.safety.antiwindup import AntiWindup
+from scream_ros.safety.constants import CUT, FADE, LAG, NEGLIGIBLE, ROOM
 from scream_ros.safety.filter import SafetyFilter
-from scream_ros.safety.headroom import HOLD, Headroom
-from scream_ros.safety.monitor import Monitor
-from scream_ros.safety.recovery import Recovery
+from scream_ros.safety.monitor import Monitor, Verdict
+from scream_ros.safety.trust import Alarm, Trust, moves, named
 from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
 RULES = (
-    "energy", "excursion", "lockout", "stiction", "headroom", "hidden limits", "anti-windup",
-    "consistency",
+    "energy", "slew", "unstable modes", "excursion", "lockout", "headroom", "stiction",
+    "hard stops", "consistency", "hidden limits", "anti-windup",
 )  # fmt: skip
-MISSED = 0.02  # of the energy bound: a command that is this far off was not delivered
 
 
 class Supervisor(Stateful):
     """Each step: `note`, `admit` and `recover` before the command goes out, and `watch` after.
 
     Attributes:
-        trust: For each input, the share of v that the monitors allow.
+        allowed: For each input, the share of v in use. It follows the trust within a horizon.
     """
 
     state = (
-        "filter",
-        "monitor",
-        "headroom",
-        "hidden",
-        "recovery",
-        "trust",
-        "antiwindup",
-        "_w",
-        "_delivered",
-    )
+        "filter", "monitor", "trust", "hidden", "antiwindup", "allowed", "_asked", "_delivered",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -59,16 +50,17 @@ class Supervisor(Stateful):
         for rule in set(without) - set(RULES):
             raise ScreamError(f"without: expected some of {', '.join(RULES)}, got '{rule}'")
         self._feedback, self._limits, self._without = feedback, limits, without
-        self._horizon, self._steps = horizon, steps
+        self._horizon, self._steps, self._moves = horizon, steps, moves(feedback)
         self._modes = UnstableModes(feedback.system, limits, horizon)
-        self._w: Array = np.zeros(feedback.system.states)  # summed over the period
         self._noted: tuple[Array, Array | None, Array] | None = None
+        self._error: Array = np.zeros(feedback.system.states)
         self.antiwindup = AntiWindup(feedback, horizon)
+        self._asked = self._delivered = np.zeros(feedback.system.inputs)
         self.forget()
 
     def forget(self) -> None:
         self.hidden = HiddenLimits(self._feedback, self._limits)
-        self.start(self.antiwindup.sent)
+        self.start(self._delivered)
         self._begin()
 
     def rest(self) -> None:
@@ -77,144 +69,186 @@ class Supervisor(Stateful):
             self._begin()
 
     def start(self, applied: Array) -> None:
-        self.recovery = Recovery(self._modes, self._limits, self._horizon)
-        self.antiwindup.restart(applied)
-        self._delivered = applied
+        self.antiwindup.left, self._delivered = 0.0, applied
 
     def interrupt(self) -> None:
         self.filter.restart()
         self.monitor.assume(self.monitor.rollout)
         self.hidden.restart()
-        self.antiwindup.restart(self.antiwindup.sent)
-        self._noted, self._w = None, 0 * self._w
+        self.antiwindup.left, self._noted = 0.0, None
 
     def assume(self, feedback: Feedback) -> None:
         """Go on for the same loop with another delay."""
         self._feedback = feedback
         self.monitor.assume(Rollout(feedback, self._steps))
 
-    def _begin(self) -> None:
-        system = self._feedback.system
-        self.filter = SafetyFilter(self._feedback.Sigma, self._modes, self._horizon)
-        self.monitor = Monitor(self._feedback, self._horizon, self._steps, self._without)
-        self.headroom, self.trust = Headroom(system.inputs), np.ones(system.inputs)
-        self._w = np.zeros(system.states)
+    def restored(self) -> None:
         self._apply_limits()
 
-    def _apply_limits(self) -> None:
-        lower, upper, change = self.hidden.limits
-        self.filter.keep_within(lower, upper, change)
-        self.headroom.keep_within(lower, upper)
+    def learned(self) -> Learned:
+        return {
+            "trust": np.array(self.trust.shares.min()).clip(0),
+            "limits": self.hidden.found.copy(),
+        }
+
+    def adopt(self, learned: Mapping[str, Any]) -> None:
+        self.monitor.adopt(float(entry(learned, "feedback_cost")))
+        self.trust.shares[:] = np.clip(entry(learned, "trust"), 0, 1)
+        self.allowed = self.trust.shares.copy()
+        if "limits" in learned:
+            self.hidden.adopt(entry(learned, "limits", self.hidden.found.shape))
+        self._apply_limits()
 
     @property
     def ceiling(self) -> float:
-        return float(self.trust.min())
+        return min(self.allowed.tolist())
 
     @property
     def share(self) -> float:
         """How much of the learned term is in effect, from 0 to 1: the mean over the inputs."""
-        return self.filter.share * float(self.trust.mean())
+        return self.filter.share * float(self.allowed.mean())
 
     def reason(self, authority: float, names: Sequence[str] = ()) -> str:
         """What holds the learned term back, or "" if nothing does. `names` are the states'."""
-        monitor, headroom = self.monitor, self.headroom
-
-        def state(index: int) -> str:
-            return names[index] if names else f"state {index}"
-
-        if self.antiwindup.active and authority:
-            return "recovering: the actuator has a rate limit, and is far behind"
-        if self.recovery.left and authority:
-            return "recovering: the unstable mode comes first"
+        monitor, trust, whole = self.monitor, self.trust, 1 - NEGLIGIBLE
+        if self.antiwindup.left and authority:
+            return "recovering: the actuator is far behind its command"
         if monitor.performance.locked_out > 0:
             return "on plain feedback: learning cost more than it saved"
-        if self.filter.hold > 0:
-            which = f"(input {headroom.last})"
+        if self.filter.hold > 0 and trust.alarm == Alarm.HEADROOM:
+            which = f"(input {trust.culprit})"
             return f"on plain feedback: the actuator is near its limit, or does not deliver {which}"
-        if monitor.agreement < 0.9:
-            which = state(monitor.consistency.state_at_fault)
+        if np.min(monitor.consistency.agreement(monitor.performance.plain)) < whole:
+            which = named(monitor.consistency.state_at_fault, names)
             return f"reduced: {which} and its velocity contradict each other"
-        if monitor.stiction.ceiling < 0.9:
-            return f"reduced: friction holds a joint ({state(monitor.stiction.joint)})"
-        if headroom.shares.min() < 0.9:
-            return f"reduced: keeping headroom for feedback (input {headroom.shares.argmin()})"
-        if monitor.record < 0.9:
-            return "reduced: learning did harm before"
-        return "" if self.share > 0.8 else "fading in"
+        if trust.shares.min() < whole:
+            return f"reduced: {trust.reason(names)}"
+        return "" if self.share > ROOM else "fading in"
 
     def note(self, w: Array, acting: Array, effort: Array | None) -> None:
         """Take the last step's disturbance, the command that acted in it, and its effort."""
         self._noted = acting, effort, w
 
     def admit(self, v: Array, error: Array) -> Array:
-        return self.filter.admit(v, error, self.monitor.allowed, self.trust, self.monitor.repeats)
+        monitor, self._error = self.monitor, error
+        return self.filter.admit(v, error, monitor.bound, self.allowed, monitor.anticipates)
 
-    def recover(self, wanted: Array, x: Array, sent: Array, authority: float) -> Array:
+    def recover(self, wanted: Array, authority: float) -> Array:
         """Return the command to put through the limits: the wanted one, outside a recovery."""
-        if not authority:
-            self.antiwindup.restart(sent[0].copy())
-            return wanted
-        if self.hidden.any_rate and "anti-windup" not in self._without:
-            limits = *self.hidden.limits[:2], self.hidden.certain_rates
-            wanted = wanted + authority * (self.antiwindup.command(wanted, *limits) - wanted)
-        if not self.recovery.needed(wanted):
-            return wanted
-        feedback = self._feedback
-        ahead = feedback.ahead.dot(np.concatenate((x, sent[: feedback.queued].ravel())))
-        return wanted + authority * (self.recovery.command(ahead, wanted) - wanted)
+        self._asked = wanted
+        if self.antiwindup.left and authority:
+            self._asked = wanted + authority * self.antiwindup.correction()
+        return self._asked
 
     def watch(self, wanted: Array, applied: Array | None) -> None:
-        """Look at one step's command, and at what was applied if that may have differed."""
+        """Look at one step's command, and at what was applied if that may have differed.
+
+        An input lacks headroom if its command is nearer to a limit than halfway from ROOM, or if
+        more than a negligible part of the energy bound was not delivered.
+        """
         self.filter.advance()
         if self._noted:
-            self.hidden.note(*self._noted)
-            self._w, self._noted = self._w + self._noted[2], None
-        if applied is None and self.hidden.any_rate:
-            applied = rate_limited(wanted, self._delivered, self.hidden.limits[2])
-        self._delivered = wanted if applied is None else applied
-        if not self.hidden.any_rate:
-            self.antiwindup.restart(self._delivered)
-        strained = self.headroom.strained(wanted)
+            self.hidden.note(*self._noted, self._error)
+            self._noted = None
+        asked = self._asked
+        pairs = enumerate(zip(asked.tolist(), self._clear))
+        short = [j for j, (u, (low, high)) in pairs if not low <= u <= high]
+        if applied is None:
+            applied = self._limits.clip(asked, asked) if short else asked
+        if self._rate is not None:
+            applied = rate_limited(applied, self._delivered, self._rate)
+        self._delivered = applied
         if (
-            applied is not None
-            and self.filter.energy(wanted - applied) > MISSED * self.monitor.bound
+            short
+            and self._modes.at_stake(self._error, asked)
+            and "anti-windup" not in self._without
         ):
-            strained = np.flatnonzero(wanted != applied).tolist()
-        if strained and "headroom" not in self._without:
-            self.headroom.cut(strained, self.filter.fade)
-            self.filter.release(HOLD)
+            self.antiwindup.begin(np.zeros(self._feedback.system.states), 1)
+        if self.antiwindup.left:
+            self.antiwindup.advance(applied - wanted)
+        if applied is not asked and (
+            self.filter.energy(asked - applied) > NEGLIGIBLE**2 * self.monitor.bound
+        ):
+            short = np.flatnonzero(asked != applied).tolist()
+        if short and "headroom" not in self._without:
+            self._give_way(short)
 
-    def update(self, period: Period, steady: bool, repeats: bool) -> None:
+    def update(self, period: Period, anticipates: bool) -> None:
+        """Judge a period. `anticipates` says that v comes before the cost that it saves."""
         monitor, tick = self.monitor, self.monitor.tick
-        self.recovery.observe(period.steps[-1], tick)
-        hold = monitor.update(period, self._w / self._steps, steady, repeats)
-        self._w = 0 * self._w
-        if hold is not None:
-            self.filter.release(hold)
+        self._heed(monitor.update(period, self.hidden.disturbances(self._steps), anticipates))
         if "hidden limits" not in self._without:
             known = self.hidden.found.any()
-            if met := self.hidden.update(self._steps, tick):
-                self.headroom.cut(met, self.filter.fade)
-                self.filter.release(HOLD)
-                self.filter.restart()  # the actuator is at its limit, and smooths the drop itself
-            if met or known:
+            shortfall = self.hidden.update(self._steps, tick)
+            if shortfall or known:
                 self._apply_limits()
-        if self.filter.hold <= 0:
-            self.headroom.recover(tick)
-        allowed = 0.0 if monitor.performance.locked_out > 0 else monitor.record * monitor.agreement
-        missing = allowed * monitor.stiction.ceiling * self.headroom.shares - self.trust
-        self.trust = self.trust + (missing * tick if np.abs(missing).max() > 1e-3 else missing)
+            if shortfall:
+                self._meet(shortfall)
+            self._modes.delivered(self.hidden.records[0], self.hidden.found[0])
+        target = np.maximum(self.trust.shares, 0) * monitor.consistency.agreement(
+            monitor.performance.plain
+        )
+        missing = (0.0 if monitor.performance.locked_out > 0 else target) - self.allowed
+        settled = max(map(abs, missing.tolist())) < 1e-3
+        self.allowed = self.allowed + (missing if settled else missing * tick)
 
-    def restored(self) -> None:
+    def _heed(self, verdict: Verdict) -> None:
+        monitor, trust, cost = self.monitor, self.trust, self.monitor.recent.measured
+        if verdict.tripped:
+            trust.cut(Alarm.HARM, 0, 1.0)
+            self.filter.release(monitor.performance.locked_out)
+        elif verdict.stopped:  # all trust goes, since one more push can lose the robot
+            moving = self._moves[verdict.stopped].max(axis=0)
+            trust.withdraw(Alarm.STOP, verdict.stopped[0], np.where(moving, np.inf, 0), cost)
+            self.filter.release(FADE)
+        elif verdict.held:
+            moving = self._moves[verdict.held].max(axis=0)
+            trust.withdraw(Alarm.FRICTION, verdict.held[0], CUT * monitor.tick * moving, cost)
+        elif self.filter.hold <= 0 and min(trust.shares.tolist()) < 1:
+            still = trust.alarm == Alarm.FRICTION and monitor.stiction.stands_still(trust.culprit)
+            trust.recover(monitor.tick, cost if monitor.idle else 0.0, still)
+        if verdict.astray or (verdict.held and not monitor.performance.in_profit):
+            self.filter.release(0)
+
+    def _give_way(self, inputs: list[int]) -> None:
+        """Leave these inputs to the feedback, as far as v can have been the cause."""
+        severity = np.zeros(len(self.allowed))
+        severity[inputs] = self.filter.fade
+        self.trust.cut(Alarm.HEADROOM, inputs[0], severity)
+        self.filter.release(FADE)
+
+    def _meet(self, shortfall: Shortfall) -> None:
+        """Give way at a found limit. At a rate limit, hand what v and it did to anti-windup."""
+        j, missed, loop = shortfall.input, shortfall.missed, self._feedback
+        caused = self.filter.fade * self.allowed[j] > NEGLIGIBLE
+        self._give_way([j])
+        if self._rate is None or not shortfall.rate or "anti-windup" in self._without:
+            return
+        behind = np.abs(missed).max() > LAG * self._horizon * self._rate[j]
+        if not (caused or behind) or not shortfall.certain:
+            return
+        self._delivered = self._delivered.copy()
+        self._delivered[j] = self._asked[j] + missed[-1]
+        z = np.zeros(len(loop.closed))
+        for each in missed.tolist():
+            z = loop.closed.dot(z) + each * loop.B[:, j]
+        if not self.antiwindup.left:
+            z, self.monitor.response = z + self.monitor.response, 0 * z
+            self.filter.restart()
+        self.antiwindup.begin(loop.ahead.dot(z), FADE + 1)
+
+    def _begin(self) -> None:
+        feedback, horizon, without = self._feedback, self._horizon, self._without
+        self.filter = SafetyFilter(feedback.Sigma, self._modes, horizon, without)
+        self.monitor = Monitor(feedback, horizon, self._steps, self._moves, without)
+        self.trust, self.allowed = Trust(feedback.system.inputs), np.ones(feedback.system.inputs)
         self._apply_limits()
 
-    def learned(self) -> Learned:
-        shares = self.headroom.shares.min() * self.monitor.stiction.ceiling
-        return {"trust": np.array(shares * self.monitor.record), "limits": self.hidden.found.copy()}
-
-    def adopt(self, learned: Mapping[str, Any]) -> None:
-        self.monitor.adopt(*(float(entry(learned, key)) for key in ("trust", "feedback_cost")))
-        self.trust = np.full(len(self.trust), self.monitor.record)
-        if "limits" in learned:
-            self.hidden.adopt(entry(learned, "limits", self.hidden.found.shape))
-        self._apply_limits()
+    def _apply_limits(self) -> None:
+        lower, upper, change = self.hidden.limits
+        # A found limit of size does not clip v, since that would be a kick.
+        self.filter.keep_within(self._limits.lower, self._limits.upper, change)
+        ends = np.column_stack([lower, upper]).clip(-1e300, 1e300)
+        self._clear = (ends + (1 - ROOM) / 2 * np.abs(ends) * [1, -1]).tolist()
+        self._modes.delivered(self.hidden.records[0], self.hidden.found[0])
+        self._rate = change if self.hidden.found[1].any() else None

@@ -5,38 +5,58 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.models.limits import Limits
 from scream_ros.models.system import LinearSystem
-
-UNSTABLE = 0.1  # a mode that grows by less than this in a horizon is left to the feedback
-SHARE = 0.35  # of a mode's recoverable region: beyond this v does not push it outwards
-APPROACH = 3  # and it nears that at no more than this many times the mode's own rate
+from scream_ros.safety.constants import APPROACH, NEGLIGIBLE, ROOM
 
 
 class UnstableModes:
     """The modes ξ = l·x that grow without swinging, as a falling pole does.
 
     Each follows ξ' − ξ = (λ − 1)(ξ + b·u), so it is lost for good once ξ leaves its recoverable
-    region, the most that b·u can be. A mode that an input without limits acts on is left out.
+    region, the most that b·u can be. v may push a mode outwards only as far as
+
+        |b·v| ≤ APPROACH · (ROOM / 2 · the recoverable region − |ξ|).
+
+    A mode that hardly grows in a horizon is left out, and so is one that an input without limits
+    acts on. But with more such modes than inputs, saving one loses another, and nothing recovers
+    from a limit once it bites. Such an input is taken to have twice its largest command so far.
 
     Attributes:
         coordinates, input_gains: The rows l and b.
-        alone: Whether there is one such mode, and nothing else is unstable.
     """
 
     def __init__(self, system: LinearSystem, limits: Limits, horizon: float) -> None:
+        self._limits = limits
         poles, vectors = np.linalg.eig(system.A.T)
-        growing = np.abs(poles) - 1 > UNSTABLE / horizon
+        growing = np.abs(poles) - 1 > NEGLIGIBLE / horizon
         falling = growing & (poles.imag == 0) & (poles.real > 0)
         coordinates = vectors[:, falling].real.T
         input_gains = coordinates @ system.B / (poles[falling].real[:, None] - 1)
-        kept = ~input_gains[:, limits.half == 0].any(axis=1)
+        self._fragile = len(coordinates) > system.inputs
+        kept = self._fragile | ~input_gains[:, limits.half == 0].any(axis=1)
         self.coordinates, self.input_gains = coordinates[kept], input_gains[kept]
-        self.alone = bool(growing.sum() == len(self.coordinates) == 1)
+        self._keep_within(*np.nan_to_num([limits.lower, limits.upper], posinf=0, neginf=0))
+
+    def delivered(self, records: Array, found: Array) -> None:
+        """Take each input's largest command so far, and its found limit of size or else 0."""
+        if self._fragile:
+            limits, assumed = self._limits, np.where(found, found, 2 * records)
+            self._keep_within(
+                *np.where(limits.half, [limits.lower, limits.upper], [-assumed, assumed])
+            )
+
+    def _keep_within(self, lower: Array, upper: Array) -> None:
         # The most that the inputs can bring a mode back from, on either side.
-        ends = self.input_gains * np.nan_to_num(
-            [[limits.lower], [limits.upper]], posinf=0, neginf=0
-        )
+        ends = np.array([self.input_gains * lower, self.input_gains * upper])
         regions = np.column_stack([ends.max(axis=0).sum(axis=1), -ends.min(axis=0).sum(axis=1)])
-        self._bounds = (SHARE * regions).tolist()
+        self._bounds = (ROOM / 2 * regions).tolist()
+
+    def at_stake(self, x: Array, u: Array) -> bool:
+        """Say whether a mode is past its bound, and u half of its range beyond a limit."""
+        limits = self._limits
+        excess = np.maximum(u - limits.upper, limits.lower - u)
+        pairs = zip(self.coordinates.dot(x).tolist(), self._bounds)
+        past = any(abs(coordinate) > bounds[coordinate > 0] for coordinate, bounds in pairs)
+        return past and bool(((excess > limits.half) & (limits.half > 0)).any())
 
     def share(self, x: Array, v: Array) -> float:
         """Return how much of v may be played in the state x, from 0 to 1."""

@@ -110,4 +110,20 @@ def test_a_bad_tuning_is_refused_by_name(setting):
 
 @pytest.mark.parametrize("number", [10265, 11171], ids=["backlash", "lag"])
 def test_a_limit_that_is_not_there_never_holds_an_arms_feedback_back(number):
-    assert flawed_shares(draw_flawed(number))[0].cost < 1.05
+    assert flawed_shares(draw_flawed(number, 20))[0].cost < 1.05
+
+
+@pytest.mark.parametrize(
+    ("number", "rule"),
+    [(11082, "hidden limits"), (10095, "hard stops")],
+)
+def test_a_robot_that_is_lost_without_a_rule_is_held_with_it(number, rule):
+    tunings = Tuning(), Tuning(without=(rule,))
+    ours, without = flawed_shares(draw_flawed(number, 25), tunings)
+    assert ours.cost < 1.05 and ours.peak < 1.5 and without.cost > 2
+
+
+def test_anti_windup_ends_a_swing_that_plain_feedback_keeps_up():
+    slew = 0.8 * np.abs(np.diff(swing(plain, np.inf)[1])).max()
+    unlimited = swing(plain, np.inf)[0].sum()
+    assert swing(ScreamControl, slew)[0].sum() < 2 * unlimited < swing(plain, slew)[0].sum()

@@ -11,7 +11,7 @@ from scream_ros.bench.cases import FAMILIES
 from scream_ros.bench.generality import tones
 from scream_ros.bench.plants import Problem, arm, cartpole, quadrotor
 from scream_ros.compensation.tuning import DEFAULT
-from scream_ros.safety.stiction import positions
+from scream_ros.safety.contact import positions
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.plants import LinearPlant
 from scream_ros.simulation.rig import Hardware, Rig
@@ -76,7 +76,7 @@ def test_a_calmed_axis_and_an_idle_one_are_not_taken_for_held(hardware):
 def test_a_state_that_never_moves_does_not_keep_the_learned_term_down():
     system = LinearSystem.from_continuous([[0, 1, 0], [0, 0, 0], [0, 0, -1]], [0, 1, 0], 0.01)
     plant, controller = LinearPlant(system), ScreamControl(system, [100, 1, 1], [0.01])
-    controller.supervisor.monitor.stiction.held = 0.5
+    controller.adopt(controller.learned() | {"trust": 0.5})
     forces = Scenario([Force(Tones(3.0, [0.6]), "input0"), Force(Noise(0.3), "input0")])
     assert not simulate(Rig(plant), controller, forces.sample(plant, 4000)).x[:, 2].any()
     assert controller.status().fade > 0.85
@@ -93,3 +93,32 @@ def test_a_frictionless_robot_that_is_calmed_is_never_taken_for_held(problem, at
     for force in tones(problem, at, size, 1).scenario.sample(plant, 4000):
         plant.advance(controller.step(plant.x), force)
         assert "friction" not in controller.status().reason
+
+
+def slide(obstruct, steps=1500):
+    """Shake both axes of the gantry, and return the controller and its learned terms."""
+    controller, x, learned = ScreamControl(SLIDES, GANTRY.Q, GANTRY.R), np.zeros(4), []
+    noise = np.random.default_rng(0).normal(0, 0.1, (steps, 2))
+    for t in range(steps):
+        x = obstruct(x, SLIDES.step(x, controller.step(x) + 3 * np.sin(0.04 * t) + noise[t]))
+        learned.append(controller.status().learned)
+    return controller, np.array(learned)
+
+
+def against_a_stop(before, x):
+    return np.array([x[0], 0.002, x[2], min(x[3], 0)]) if x[1] > 0.002 else x
+
+
+def seized(before, x):
+    return np.array([x[0], 0.002, x[2], 0])
+
+
+@pytest.mark.parametrize(
+    ("obstruct", "said"), [(against_a_stop, "hard stop"), (seized, "friction")]
+)
+def test_only_the_input_of_an_obstructed_joint_stops_learning(obstruct, said):
+    controller, learned = slide(obstruct)
+    free, obstructed = np.abs(learned[-300:]).max(axis=0)
+    assert free > 2.5 and obstructed < 0.5
+    reason = controller.status(["x", "y", "x speed", "y speed"]).reason
+    assert said in reason and "(y" in reason

@@ -1,5 +1,8 @@
 """Scream.Control on robots that differ from its model."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from controllers import plain
@@ -8,6 +11,7 @@ from scream_ros import ScreamControl
 from scream_ros.bench.cases import FAMILIES, draw
 from scream_ros.bench.plants import arm, cartpole, masses
 from scream_ros.bench.robustness import share
+from scream_ros.safety import constants
 from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.loop import simulate
 from scream_ros.simulation.rig import Hardware, Rig
@@ -125,3 +129,9 @@ def test_drawn_robots_are_held_wherever_lqr_holds_them(number):
 )  # fmt: skip
 def test_drawn_robots_on_which_learning_is_tempted_to_harm(number):
     assert share(draw(number, duration=65)) < 1.05
+
+
+def test_the_manual_lists_every_constant_with_its_value():
+    page = (Path(__file__).parents[2] / "docs/safety.md").read_text()
+    listed = {name: float(value) for name, value in re.findall(r"\| `([A-Z]+)` \| (\S+)", page)}
+    assert listed == {name: value for name, value in vars(constants).items() if name.isupper()}

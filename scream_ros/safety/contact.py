@@ -1,0 +1,139 @@
+"""Noticing that friction holds a joint, or that it has met a hard stop."""
+
+import numpy as np
+
+from scream_ros.arrays import Array
+from scream_ros.models.feedback import Feedback
+from scream_ros.models.lqr import power_sum
+from scream_ros.safety.consistency import kinematics
+from scream_ros.safety.constants import EVIDENT, LOCKOUT, MEMORY, RECOVERY, SURPRISE, TRACE
+from scream_ros.stateful import Stateful
+
+
+def positions(feedback: Feedback) -> Array:
+    """Return 1 for each state that a constant v shifts, but that no command moves at once."""
+    A, B, n = feedback.system.A, feedback.system.B, feedback.system.states
+    ever = power_sum(feedback.closed, feedback.B @ feedback.B.T, feedback.closed.T).diagonal()
+    soon = power_sum(A, B @ B.T, A.T, 2).diagonal()
+    shifted = np.sum(feedback.equilibria()[0] ** 2, axis=1) > 1e-6 * ever[:n]
+    return np.asarray(shifted & (np.sum(B**2, axis=1) < 0.03 * soon), dtype=float)
+
+
+class Stiction(Stateful):
+    """Looks for a state that stands still although v should move it.
+
+    A held joint answers every push with an equal and opposite disturbance. The model then
+    credits the learned term with cancelling what it only provoked, so no cost computed from
+    the model can show the harm, and v winds up until the joint breaks away.
+
+    With `push` the range of the model's response to v since the standstill began, a state
+
+        stands still while  |a period's mean − its place| ≤ max(EVIDENT · noise, TRACE · push)
+        and is held once    horizons ≥ 1  and  horizons · push > SURPRISE · noise.
+
+    So a long standstill stops v while its effect would still be as small as the sensor's noise.
+    """
+
+    state = ("_spells",)
+
+    def __init__(self, feedback: Feedback, steps: int, horizon: float) -> None:
+        self._tick, self._still = steps / horizon, (EVIDENT * positions(feedback)).tolist()
+        self._worth = (feedback.P.diagonal()[: feedback.system.states] / horizon).tolist()
+        self._mean, self._scatter = np.full(steps, 1 / steps), np.full(steps - 1, 0.5 / (steps - 1))
+        # Each state's standstill: its periods, place and noise variance, and the response's range.
+        self._spells = np.zeros((feedback.system.states, 5))
+
+    def stands_still(self, state: int) -> bool:
+        return bool(self._spells[state, 0] * self._tick >= 1)
+
+    def update(self, states: Array, cost: float) -> list[int]:
+        """Take a period's measured states and the response to v, stacked; return those held.
+
+        A push that is only a trace of the recent `cost` proves nothing.
+        """
+        change, longest = states[0, 1:] - states[0, :-1], LOCKOUT / self._tick
+        means, responses = (self._mean @ states).tolist()
+        scatters = self._scatter.dot(change * change).tolist()
+        found: list[int] = []
+        spells: list[tuple[float, ...]] = []
+        for mean, response, scatter, still, worth, (periods, place, variance, low, high) in zip(
+            means, responses, scatters, self._still, self._worth, self._spells.tolist()
+        ):
+            variance += (scatter - variance) / (periods + 1)
+            low, high = min(low, response), max(high, response)
+            noise, push = variance**0.5, high - low
+            if abs(mean - place) > max(still * noise, TRACE * push):
+                spells.append((1.0, mean, scatter, response, response))
+                continue
+            periods = min(periods + 1, longest)
+            horizons = periods * self._tick
+            if (
+                horizons >= 1
+                and horizons * push > SURPRISE * noise
+                and worth * push**2 > SURPRISE * TRACE**2 * cost
+            ):
+                found.append(len(spells))
+            low, high = low + (response - low) / longest, high + (response - high) / longest
+            spells.append((periods, place + (mean - place) / periods, variance, low, high))
+        self._spells = np.array(spells)
+        return found
+
+
+class HardStops(Stateful):
+    """Looks for a joint that is stopped dead at the end of its range.
+
+    Against a stop the plant is another one, on which v can wind up, and which the feedback may
+    not hold at all. With `speed` the least of the last two velocities and of the one expected,
+    and `jump` the change in the velocity's entry of w, a joint has met a stop if
+
+        |velocity| < speed / SURPRISE,   |jump| > SURPRISE · its RMS,   speed > RMS velocity / 2,
+
+    and it is as far out as it has been. A kick seldom ends at rest, and friction stops no joint
+    that is still at speed.
+    """
+
+    state = ("_last", "_squares", "_range", "_age")
+
+    def __init__(self, feedback: Feedback, steps: int, horizon: float) -> None:
+        positions, velocities = kinematics(feedback)[:2]
+        n, joints = feedback.system.states, len(positions)
+        self._positions, self._dt, self._tick = positions, feedback.system.dt, steps / horizon
+        self._columns = np.concatenate((positions, velocities, n + velocities))
+        self._last = np.zeros((2, 3 * joints))  # the last two rows of those columns of [x, w]
+        self._squares = np.zeros(2 * joints)  # the means of velocity² and jump²
+        self._range, self._age = np.zeros((2, joints)), 0.0
+
+    def restart(self) -> None:
+        self._last = 0 * self._last
+
+    def update(self, x: Array, w: Array) -> list[int]:
+        """Take a period's states and the w that led to each. Return the positions that stopped."""
+        joints = len(self._positions)
+        rows = np.concatenate((self._last, np.concatenate((x, w), axis=1)[:, self._columns]))
+        self._last, now = rows[-2:], rows[2:, joints:].copy()
+        now[:, joints:] -= rows[1:-1, 2 * joints :]
+        squares, places = now * now, rows[2:, :joints]
+        jolted = squares[:, joints:] > SURPRISE**2 * self._squares[joints:]
+        found = []
+        for t, k in np.argwhere(jolted).tolist() if self._age and jolted.any() else ():
+            earlier, before, velocity = rows[t : t + 3, joints + k].tolist()
+            sign = 1 if before > 0 else -1
+            speed = min(sign * earlier, sign * before, sign * (velocity - now[t, joints + k]))
+            end = self._range[int(sign > 0), k]
+            if (
+                SURPRISE * abs(velocity) < speed
+                and 4 * speed**2 > self._squares[k]
+                and sign * (places[t, k] - end) >= -speed * self._dt
+            ):
+                found.append(int(self._positions[k]))
+        self._age = min(self._age + self._tick, MEMORY)
+        self._squares += (squares.sum(axis=0) / len(x) - self._squares) * (self._tick / self._age)
+        low, high = self._range
+        shrink = (high - low) * (self._tick / RECOVERY)
+        self._range = np.array(
+            [
+                np.minimum(low + shrink, places.min(axis=0)),
+                np.maximum(high - shrink, places.max(axis=0)),
+            ]
+        )
+        return found
