@@ -75,12 +75,14 @@ class Forecasters(Stateful):
             ):
                 self._due[i] = True
 
-    def solve_next(self) -> None:
-        """Solve the first one that is due. One at a time keeps the steps even."""
+    def solve_next(self, among: int | None = None) -> bool:
+        """Solve the first one that is due, `among` the first so many. Say whether more are due."""
         due = self._due.tolist()
-        if True in due:
-            self._due[i := due.index(True)] = False
+        if True in due[:among]:
+            i = due.index(True)
+            self._due[i] = due[i] = False
             self._solve(i)
+        return True in due
 
     def learned(self) -> Learned:
         return {"moments": self.moments.copy(), "forecast_errors": self._errors.copy()}

@@ -40,7 +40,7 @@ class Learners(Stateful):
 
     state = (
         "ensemble", "forecasters", "resonators", "whitening", "_loss", "_starts", "_values",
-        "_level", "_free", "_scale", "_following", "_regrets", "_descending", "_due",
+        "_level", "_free", "_scale", "_following", "_regrets", "_descending", "_due", "_solving",
     )  # fmt: skip
 
     def __init__(self, feedback: Feedback, taps: Taps, tuning: Tuning) -> None:
@@ -66,7 +66,7 @@ class Learners(Stateful):
         self._values, self._regrets = np.zeros((2, len(prior)))
         self._level = self._free = 0.0
         self._scale = np.full(2, TINY)  # the mean loss under the given costs, and under Q and R
-        self._descending = self._due = False
+        self._descending = self._due = self._solving = False
 
     def update(self, log: Array, phi: Array, costs: Sequence[Cost] | None) -> None:
         """Score a period, whose rows of `log` hold φ, then c and w that followed it.
@@ -109,10 +109,14 @@ class Learners(Stateful):
         self._regrets = (losses - weights.dot(losses)) / self._level
 
     def advance(self) -> None:
-        """Solve one forecaster, if one is due. On the step after `update`, mix the new M too."""
-        self.forecasters.solve_next()
-        if not self._due:
-            return
+        """Mix the new M on the step after `update`, then solve the slower forecasters, in turn."""
+        if self._due:
+            self._solving = self.forecasters.solve_next(among=1)
+            self._mix()
+        elif self._solving:
+            self._solving = self.forecasters.solve_next()
+
+    def _mix(self) -> None:
         following, count, self._due = self._following, len(self._values), False
         following[self._fitted] = self.forecasters.decisions
         change = following - self.ensemble.decisions
