@@ -8,18 +8,11 @@ from scream_ros.compensation.features import Taps, filter_bank
 from scream_ros.models.feedback import Feedback
 from scream_ros.stateful import Stateful
 
-RATES = np.geomspace(0.2, 12, 56)  # of the tones, in radians a horizon
+RATES = np.geomspace(0.2, 12, 84)  # of the tones, in radians a horizon
 DECAYS = np.geomspace(0.01, 1, 5)  # of the gusts, in a horizon
-NOISES = (
-    1e-4,
-    1e-3,
-    1e-2,
-    0.1,
-    1.0,
-    1e3,
-)  # white noise's power over the source's; the last is no source
-DAMPING = 0.005  # of each resonator: its tone wanders by about this share
-SHARE = 0.03  # of the belief returns to the prior in each horizon
+NOISES = (1e-4, 2e-3, 0.03, 0.5, 1e3)  # white noise's power over the source's; the last is none
+DAMPING = 0.002  # of each resonator: its tone wanders by about this share
+SHARE = 0.12  # of the belief returns to the prior in each horizon
 
 
 class Resonators(Stateful):
