@@ -8,10 +8,14 @@ import numpy as np
 from scream_ros.bench import plants
 from scream_ros.bench.cases import FAMILIES, HOPS
 from scream_ros.bench.charts import bars
+from scream_ros.bench.cycles import TAKEN
 from scream_ros.bench.disturbances import NAMES
 from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.bench.trial import Trial, total
+from scream_ros.models.lqr import lqr
+from scream_ros.simulation.file import load_scenario
+from scream_ros.simulation.plants import LinearPlant
 from scream_ros.simulation.rig import Hardware
 from scream_ros.simulation.scenario import Force, Scenario
 from scream_ros.simulation.signals import Noise, Tones
@@ -33,6 +37,25 @@ def noisy_tone_bob(dt: float) -> Trial:
     return Trial(plants.cartpole(dt), scenario, round(120 / dt))
 
 
+def arm_with_encoders() -> Trial:
+    """Return the seven-joint arm, read through 17-bit encoders and 1 mrad/s of noise.
+
+    Its second and fifth joints are shaken by the hopping tones, in opposite orders.
+    """
+    arm = plants.arm(7)
+    forces = [Force(Tones(1.0, HOPS), "input1"), Force(Tones(1.0, HOPS[::-1]), "input4")]
+    sensors = Hardware(noise=[0] * 7 + [1e-3] * 7, quantum=[2 * np.pi / 2**17] * 7 + [0] * 7)
+    problem = replace(arm, plant=LinearPlant(arm.plant.system))
+    return Trial(problem, Scenario(forces, sensors), 12_000)
+
+
+def soft_tone_bob() -> Trial:
+    """Return the cart-pole's tones on the bob, under the gain for a hundred times its R."""
+    problem = plants.cartpole()
+    options = {**problem.options, "K": lqr(problem.plant.system, problem.Q, 100 * problem.R)[0]}
+    return Trial(replace(problem, options=options), load_scenario("tone-bob"), 12_000)
+
+
 def trials(options: Options) -> dict[str, Trial]:
     shaken = {
         "vessel, 20 Hz": (plants.vessel(), "bow", 50.0, 0.25),
@@ -50,6 +73,8 @@ def trials(options: Options) -> dict[str, Trial]:
         found[f"{name}: white"] = replace(trial, scenario=Scenario([Force(Noise(amplitude), at)]))
     found["cart-pole, 100 Hz, sensor noise: tone-bob"] = noisy_tone_bob(0.01)
     found["cart-pole, 1 kHz, sensor noise: tone-bob"] = noisy_tone_bob(0.001)
+    found["cart-pole, a softer K: tone-bob"] = soft_tone_bob()
+    found["seven-joint arm, encoders: tones"] = arm_with_encoders()
     return {k: replace(t, steps=300) for k, t in found.items()} if options.quick else found
 
 
@@ -63,11 +88,11 @@ def run(out: Path, options: Options) -> list[Result]:
     ]
     costs = np.reshape(parallel(total, jobs, options, "plants"), (len(found), len(ALGORITHMS), -1))
     results = []
-    for name, (lqr, scream, limit) in zip(found, costs, strict=True):
+    for name, (plain, scream, limit) in zip(found, costs, strict=True):
         results += [
-            Result.of(name, NAMES["scream"], scream / lqr),
-            Result.of(name, NAMES["clairvoyant"], limit / lqr),
-            Result.of(name, "share of removable cost taken", (lqr - scream) / (lqr - limit)),
+            Result.of(name, NAMES["scream"], scream / plain),
+            Result.of(name, NAMES["clairvoyant"], limit / plain),
+            Result.of(name, TAKEN, (plain - scream) / (plain - limit)),
         ]
     bars([r for r in results if r.algorithm in NAMES.values()], out / "generality.png")
     return results

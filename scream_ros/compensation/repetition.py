@@ -16,7 +16,7 @@ from scream_ros.stateful import Stateful
 
 WAYS = np.array([[1.0, 0, 0], [0, 0, 1], [1, -1, 1]])  # to combine M φ(c), M φ(ĉ) and v*(ĉ)
 RATE, PRIOR, SHARE = 2, 0.05, 0.001  # Hedge's, for each horizon
-RISE = 4  # horizons for the forecast's share to follow its weight up; it follows down at once
+RISE = 5  # horizons for the forecast's share to follow its weight up; it follows down at once
 IDLE = 0.15  # up to this share, which is above the prior, the forecast is not played at all
 PEAKS = 20  # horizons that peaks are remembered, if that is longer than the memory's reach
 KNOWN, OUTLIER = 0.5, 4  # at this skill, a c beyond so many times the peak power is a kick
@@ -38,8 +38,8 @@ class Repetition(Stateful):
     """
 
     state = (
-        "memory", "guide", "feedforward", "hedge", "_shares", "_mix", "_w", "_terms", "_phis",
-        "_filled", "_starts", "_values", "_cost", "_level", "_peak", "share",
+        "share", "memory", "guide", "feedforward", "hedge", "_shares", "_settled", "_mix", "_w",
+        "_terms", "_phis", "_filled", "_starts", "_values", "_cost", "_level", "_peak",
     )  # fmt: skip
 
     def __init__(self, feedback: Feedback, taps: Taps) -> None:
@@ -53,7 +53,7 @@ class Repetition(Stateful):
         phi, c = np.split(np.eye(len(F) + steps), [len(F)])
         self._to_phis = np.vstack([phi := F @ phi + np.outer(g, each) for each in c])
         self._shares, self._mix = np.zeros(2), WAYS[0]
-        self._cost = self._level = self._peak = self.share = 0.0
+        self._settled = self._cost = self._level = self._peak = self.share = 0.0
         self.assume(feedback)
         self.restart()
 
@@ -102,7 +102,7 @@ class Repetition(Stateful):
                 self._judge(cost, scale)
             self._terms[0], self._terms[1:, 2] = self._terms[-1], self.feedforward.v
             self._mix, self._filled, total = WAYS[0], 0, sum(self._shares.tolist())
-            if total > IDLE and self.memory.skill > 0:
+            if total > IDLE:
                 shares = self._shares * (1 - IDLE / total) / (1 - IDLE)
                 self._mix = WAYS[0] + shares.dot(WAYS[1:] - WAYS[0])
             self.share = float(self._mix[2])
@@ -143,6 +143,9 @@ class Repetition(Stateful):
         losses, self._values = losses + values - self._values, values
         regrets = (losses - losses[0]) / (self._level + TINY)
         self.hedge.update(np.minimum(np.maximum(regrets, -30), 30))
+        if not self.memory.skill:  # with no forecast, the third way would keep any weight it had
+            self.hedge.start_from(self.hedge.prior)
         weights = self.hedge.weights[1:]
-        risen = sum(self._shares.tolist()) / sum(weights.tolist()) + self._tick / RISE
-        self._shares = weights * min(1.0, risen)
+        total = sum(weights.tolist())
+        self._settled = min(total, self._settled + self._tick / RISE * total)
+        self._shares = weights * (self._settled / total) ** 2
