@@ -17,7 +17,6 @@ from scream_ros.stateful import Stateful
 FADING = 4  # in each horizon, where the data say nothing else
 CAUTION = 0.4  # of the fit's recent squared error is added to the ridge
 NEW = 10  # ridges of each new c are taken as unpredictable when looking back
-SURPRISE = 1.5  # times the recent error
 
 
 class Forecasters(Stateful):
@@ -30,7 +29,7 @@ class Forecasters(Stateful):
     state that the LQR's loop would have under the predictable part of the disturbance.
 
     The ridge pulls Θ towards "c fades away", and harder while the fit predicts badly. Each is
-    solved about once in its memory, and at once when it is surprised.
+    solved about once in its memory, but at most in every other period.
     """
 
     state = (
@@ -62,17 +61,12 @@ class Forecasters(Stateful):
             return
         missed = self.fits @ history.T - following.T
         errors = paired(missed, missed) / len(history)
-        surprised = (errors > SURPRISE * self._errors).tolist()
         self._errors += (errors - self._errors) * len(history) / self.taps.horizon
         self.moments *= self._keep
         self.moments += moments
         self._periods += 1
         for i, interval in enumerate(self._intervals):
-            if (
-                (self._periods + i) % interval == 0
-                or self._periods < 16
-                or (surprised[i] and interval < 16)
-            ):
+            if (self._periods + i) % interval == 0 or self._periods < 16:
                 self._due[i] = True
 
     def solve_next(self, among: int | None = None) -> bool:

@@ -119,12 +119,13 @@ class Learners(Stateful):
     def _mix(self) -> None:
         following, count, self._due = self._following, len(self._values), False
         following[self._fitted] = self.forecasters.decisions
-        change = following - self.ensemble.decisions
-        norms = self.whitening.norms(np.concatenate((following, change)))
+        norms, moved = self.whitening.norms(following), np.zeros(count)
+        if self._descending:  # the switching cost, too, matters only then
+            changes = self.whitening.norms(following - self.ensemble.decisions)
+            moved = np.minimum(changes * (self.taps.steps / self._level) ** 0.5, 1e3)
         radius = self.tuning.radius * self._free**0.5 + TINY
-        if max(norms[:count].tolist()) > radius:
-            following /= np.maximum(norms[:count, None] / radius, 1)
-        moved = np.minimum(norms[count:] * (self.taps.steps / self._level) ** 0.5, 1e3)
+        if max(norms.tolist()) > radius:
+            following /= np.maximum(norms[:, None] / radius, 1)
         regrets = np.minimum(np.maximum(self._regrets, self._kindest), self._harshest)
         self.ensemble.update(regrets, following, moved)
 
