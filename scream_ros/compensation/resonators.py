@@ -38,9 +38,10 @@ class Resonators(Stateful):
         self._feedback, self._taps = feedback, taps
         self._poles = np.exp(np.append((1j - DAMPING) * RATES, -DECAYS) / taps.horizon)
         F, g = filter_bank(taps.poles)
-        self._z = np.array([_amplitudes(F, g, pole) for pole in self._poles])
+        z = np.array([_amplitudes(F, g, pole) for pole in self._poles])
+        self._z = z.transpose(2, 3, 1, 0).copy()  # by noise, tap, real or imaginary part, and pole
         # A model's error is [−Re z, 1] · [φ; c], so its square is linear in their moments.
-        errors = np.concatenate((-self._z[:, 0], np.ones_like(self._z[:, 0, :, :1])), axis=2)
+        errors = np.concatenate((-z[:, 0], np.ones_like(z[:, 0, :, :1])), axis=2).swapaxes(0, 1)
         self._squares = (errors[..., None] * errors[..., None, :]).reshape(-1, (len(g) + 1) ** 2)
         self._share = SHARE * taps.steps / taps.horizon / len(self._squares)
         self.beliefs = np.full(len(self._squares), 1 / len(self._squares))
@@ -60,7 +61,7 @@ class Resonators(Stateful):
             states = np.linalg.solve(eye / poles.conj() - best.closed, best.B @ M + disturb)
             M = M + (self._feedback.gain - best.gain) @ states
         both = np.concatenate((M, S), axis=1).reshape(len(poles), -1)
-        self._responses = np.stack([both.real, -both.imag], axis=1).reshape(2 * len(poles), -1)
+        self._responses = np.vstack([both.real, -both.imag])
 
     def update(self, rows: Array) -> None:
         """Take a period's rows of φ and the c that followed it."""
@@ -71,11 +72,11 @@ class Resonators(Stateful):
         beliefs = self.beliefs * np.maximum(errors.min() / errors, 1e-9) ** len(rows)
         beliefs /= beliefs.sum()
         self.beliefs = beliefs + self._share
-        z = (beliefs.reshape(-1, 1, 1, len(NOISES)) @ self._z).reshape(-1, len(taps.poles))
-        both = z.T.dot(self._responses).reshape(len(taps.poles), -1, taps.channels)
+        z = np.einsum("np,ntcp->tcp", beliefs.reshape(len(NOISES), -1), self._z)
+        both = z.reshape(len(z), -1).dot(self._responses).reshape(len(z), -1, taps.channels)
         both = both.swapaxes(0, 1).reshape(-1, taps.size)
         self.decision, self.sums = both[:inputs].ravel(), both[inputs:]
-        self._fit = z[::2].sum(axis=0)
+        self._fit = z[:, 0].sum(axis=1)
 
     def expected(self, phi: Array) -> Array:
         """Return the forecast of the next c."""
