@@ -5,6 +5,7 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.compensation.features import Taps
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.lqr import powers
 from scream_ros.stateful import Stateful
 
 
@@ -34,12 +35,10 @@ class Feedforward(Stateful):
         size = len(best.closed)
         disturb = np.eye(size, best.system.states) @ taps.back
         value, back, preview = best.P @ disturb, best.closed.T, best.preview()
-        blocks = [value]
-        for _ in range(taps.ahead - steps):
-            blocks.append(back @ blocks[-1])
-        beyond, last = np.linalg.solve(np.eye(size) - back, blocks.pop()), len(blocks) // 4
-        blocks[-last:] = [each + beyond / last for each in blocks[-last:]]
-        self._tail = np.hstack(blocks)
+        blocks = powers(back, value, taps.ahead - steps + 1)
+        last = (len(blocks) - 1) // 4
+        blocks[-1 - last : -1] += np.linalg.solve(np.eye(size) - back, blocks[-1]) / last
+        self._tail = blocks[:-1].swapaxes(0, 1).reshape(size, -1)
 
         # That step and the stretch, as a linear map of [s, the λ after it, its c].
         s, costate, c = np.split(np.eye(2 * size + steps * taps.channels), [size, 2 * size])

@@ -1,5 +1,7 @@
 """A learner that tells a single tone's frequency within a fraction of its cycle."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.linalg import solve_discrete_lyapunov
 
@@ -37,17 +39,12 @@ class Resonators(Stateful):
     def __init__(self, feedback: Feedback, taps: Taps) -> None:
         self._feedback, self._taps = feedback, taps
         self._poles = np.exp(np.append((1j - DAMPING) * RATES, -DECAYS) / taps.horizon)
-        F, g = filter_bank(taps.poles)
-        z = np.array([_amplitudes(F, g, pole) for pole in self._poles])
-        self._z = z.transpose(2, 3, 1, 0).copy()  # by noise, tap, real or imaginary part, and pole
-        # A model's error is [−Re z, 1] · [φ; c], so its square is linear in their moments.
-        errors = np.concatenate((-z[:, 0], np.ones_like(z[:, 0, :, :1])), axis=2).swapaxes(0, 1)
-        self._squares = (errors[..., None] * errors[..., None, :]).reshape(-1, (len(g) + 1) ** 2)
+        self._z, self._squares = _models(tuple(taps.poles), tuple(self._poles))
         self._share = SHARE * taps.steps / taps.horizon / len(self._squares)
         self.beliefs = np.full(len(self._squares), 1 / len(self._squares))
         self.decision: Array = np.zeros(feedback.system.inputs * taps.size)
         self.sums: Array = np.zeros((len(feedback.closed), taps.size))
-        self._fit: Array = np.zeros(len(g))
+        self._fit: Array = np.zeros(len(taps.poles))
         self.restored()
 
     def restored(self) -> None:
@@ -81,6 +78,19 @@ class Resonators(Stateful):
     def expected(self, phi: Array) -> Array:
         """Return the forecast of the next c."""
         return self._fit.dot(phi.reshape(len(self._fit), -1))
+
+
+@lru_cache(maxsize=8)  # a delay is adopted within a step, and does not change these
+def _models(taps: tuple[float, ...], poles: tuple[complex, ...]) -> tuple[Array, Array]:
+    """Return z by noise, tap, real or imaginary part and pole; and the map to the squared errors.
+
+    A model's error is [−Re z, 1] · [φ; c], so its square is linear in their moments.
+    """
+    F, g = filter_bank(np.array(taps))
+    z = np.array([_amplitudes(F, g, pole) for pole in poles])
+    errors = np.concatenate((-z[:, 0], np.ones_like(z[:, 0, :, :1])), axis=2).swapaxes(0, 1)
+    squares = errors[..., None] * errors[..., None, :]
+    return z.transpose(2, 3, 1, 0).copy(), squares.reshape(-1, (len(g) + 1) ** 2)
 
 
 def _amplitudes(F: Array, g: Array, pole: complex) -> Array:

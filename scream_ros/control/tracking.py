@@ -6,6 +6,7 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.lqr import powers
 from scream_ros.stateful import Stateful
 
 JUMP = 16  # a change of so many times the recent peak, in cost units, is a jump
@@ -63,11 +64,11 @@ class Tracking(Stateful):
         self._drift = system.A - np.eye(n) + system.B @ (H - self._lacking)
         self._next = feedback.closed @ self._rest + feedback.B @ (H + feedback.gain @ self._rest)
         self._best, self._excess = best, None if best is feedback else feedback.gain - best.gain
-        rows = [best.preview()]
-        for _ in range(self._ahead):
-            rows.append(rows[-1] @ best.closed.T)
-        self._gains = np.hstack([each @ best.P for each in rows])
-        self._beyond = np.array(rows) @ np.linalg.solve(np.eye(size) - best.closed.T, best.P)
+        rows = powers(best.closed, best.preview().T, self._ahead + 1).transpose(2, 0, 1)
+        flat = rows.reshape(-1, size)  # −Σ⁻¹Bᵀ (Ãᵀ)^k, by input and then by k
+        self._gains = flat.dot(best.P).reshape(len(rows), -1)
+        summed = np.linalg.solve(np.eye(size) - best.closed.T, best.P)
+        self._beyond = flat.dot(summed).reshape(rows.shape).swapaxes(0, 1)
         self._s: Array = np.zeros(size)
 
     def restart(self) -> None:

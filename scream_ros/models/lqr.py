@@ -61,3 +61,11 @@ def doubled_sum(lefts: Iterable[Array], middle: Array, rights: Iterable[Array]) 
     for left, right in zip(lefts, rights):
         middle = middle + left.dot(middle).dot(right)
     return middle
+
+
+def powers(left: Array, right: Array, count: int) -> Array:
+    """Return the stack of left^k · right for k < count, in about log₂(count) products."""
+    row = right
+    for square in squares(left, max(count - 1, 1).bit_length()):
+        row = np.hstack([row, square.dot(row[:, : count * right.shape[1] - row.shape[1]])])
+    return row.reshape(len(left), count, -1).swapaxes(0, 1)
