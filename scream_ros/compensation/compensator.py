@@ -19,12 +19,11 @@ class Compensator(Stateful):
     Attributes:
         steps: The length of the update period.
         at_rest: Whether there is no disturbance at all, and so nothing to learn or to judge.
-        steady: Whether the disturbance has long been alike.
         repeats: Whether v anticipates a disturbance that repeats.
     """
 
     steps = 1
-    at_rest = steady = repeats = False
+    at_rest = repeats = False
 
     def __init__(self, feedback: Feedback) -> None:
         self.feedback, self._nothing = feedback, np.zeros(feedback.system.inputs)

@@ -183,11 +183,6 @@ class Learners(Stateful):
         """The factor that brings the steps' own costs to the size of the design cost."""
         return float(self._scale[1] / self._scale[0])
 
-    @property
-    def steady(self) -> bool:
-        """Whether the forecaster with the longest memory is in charge."""
-        return bool(self.ensemble.hedge.weights[self._fitted.stop - 1] > 0.5)
-
     def restart(self) -> None:
         """Put every copy of the model to rest."""
         self._starts, self._values = 0 * self._starts, 0 * self._values

@@ -38,10 +38,6 @@ class ScreamCompensator(Compensator):
         return np.append((1 - long.share) * quick, long.share) if long else quick.copy()
 
     @property
-    def steady(self) -> bool:  # type: ignore[override]
-        return self.learners.steady or self.repeats
-
-    @property
     def repeats(self) -> bool:  # type: ignore[override]
         return self.repetition is not None and self.repetition.share > 0.5
 
