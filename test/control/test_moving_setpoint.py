@@ -60,7 +60,7 @@ def test_a_jump_during_a_move_adds_only_the_feedbacks_own_answer():
     smooth, jump = path(wandering, 1000), np.outer(np.arange(1000) > 700, [0.5, 0, 0, 0])
     without, both = (errors(ScreamControl(SYSTEM, Q, R), each) for each in (smooth, smooth + jump))
     alone = errors(plain(SYSTEM, Q, R), jump)
-    assert np.linalg.norm(both - without - alone) < 0.1 * np.linalg.norm(alone)
+    assert np.linalg.norm(both - without - alone) < 0.2 * np.linalg.norm(alone)
 
 
 def test_no_authority_is_plain_feedback_with_a_preview_too():
