@@ -24,9 +24,11 @@ class Phase(IntEnum):
 
 
 class Axis(Stateful):
-    """Attributes:
-    again: Whether the axis has had a response before, or has explored for one.
-    measured, plain: The recent mean squared error, with trim and as it would be without.
+    """EXPLORING → SETTLING → TRIMMING ⇄ RELEASED → EXPLORING. A failed fit leads to UNTRIMMED.
+
+    Attributes:
+        again: Whether the axis has explored before.
+        measured, plain: The recent mean squared error, with trim and as it would be without.
     """
 
     state = (

@@ -1,6 +1,5 @@
 """The policy's input: v = θ · φ for each axis."""
 
-
 import numpy as np
 
 from scream_ros.arrays import TINY, Array
@@ -138,7 +137,7 @@ class Features(Stateful):
         self.peaks.update(seen, (log[:-1, _RAW.start] != log[:-1, _CUT.start]).sum(axis=0))
         phi = log[1:, :SIZE].transpose(2, 0, 1).copy()
         phi[..., LEVEL] *= self._slips[:, None]
-        self._filled, log[0] = 0, log[-1]
+        self._filled, log[0] = 0, log[-1] * (np.abs(log[-1]) > TINY)  # denormal numbers are slow
         self.restored()
         return phi
 

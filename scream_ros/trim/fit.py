@@ -17,7 +17,7 @@ from scream_ros.arrays import TINY, Array
 from scream_ros.trim.response import LONGEST_DELAY, ORDER, Response, frequencies
 
 PRECISION = 0.03  # of |G|: no frequency counts as known better than this
-UNSEEN = 0.3  # of |G|: the model's error where the record is too noisy to show it
+UNSEEN = 0.15  # of |G|: the model's error where the record is too noisy to show it
 GAINS = (0.4, 1.6)  # the steady gains of an axis that can be said to follow its command
 SIGNIFICANT = 5  # standard errors by which the answer to the test signal must stand out
 VERDICTS = (

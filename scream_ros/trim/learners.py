@@ -19,8 +19,8 @@ from scream_ros.trim.small_gain import SmallGain
 MEMORIES = (40.0, 4.0)  # seconds
 LEARNERS = ((0, DISTURBANCE.start), (0, SIZE), (1, SIZE))  # each one's memory, and its features
 BORROWED = 0.3  # seconds' worth of the long memory is added to the short one
-SLEW = 1e-4  # the weight of (lag · Δv)², where the squared error's is 1
-JERK = 0.1  # and of (Δ²v)²
+SLEW = 1e-5  # the weight of (lag · Δv)², where the squared error's is 1
+JERK = 0.05  # and of (Δ²v)²
 # The ridge is the cost of noise that is never seen: so many steps of it in the speed, at these
 # shares of its peak change and of its peak, in the direction, at this size, and in the level, at
 # so many seconds of the peak speed.
@@ -47,7 +47,7 @@ class Learners(Stateful):
 
     state = (
         "hedge", "decision", "_mixture", "_policies", "_moments", "_domain", "_responses",
-        "_last", "_level", "_turn",
+        "_last", "_level", "_turn", "_moving", "_on_the_move",
     )  # fmt: skip
 
     def __init__(self, axes: int, dt: float, steps: int, averaged: int) -> None:
@@ -60,6 +60,7 @@ class Learners(Stateful):
         self._mixture, self._following = self.decision.copy(), min(dt / SWITCHING, 1)
         self._borrowed, self._dt = BORROWED / dt, dt
         self._moments = np.zeros((len(MEMORIES), axes, SIZE + 1, SIZE + 1))
+        self._moving, self._on_the_move = np.zeros(axes, dtype=bool), self.hedge.weights.copy()
         self._domain = SmallGain(axes, dt, count)
         self._responses = Responses(axes, dt, steps, SIZE + count + 1)
         self._filtered = np.zeros((axes, steps, SIZE + count + 1))  # Gφ, each learner's Gv, and Gv
@@ -76,7 +77,7 @@ class Learners(Stateful):
         self._moments[:, axis] = self._level[axis] = 0
         self._domain.forget(axis)
         weights = self.hedge.weights.copy()
-        weights[:, axis] = self.hedge.prior[:, axis]
+        weights[:, axis] = self._on_the_move[:, axis] = self.hedge.prior[:, axis]
         self.hedge.start_from(weights)
 
     def settle(self, axis: int, phi: Array, v: float) -> None:
@@ -121,6 +122,7 @@ class Learners(Stateful):
 
         errors = plain[..., None] + filtered[..., SIZE:-1]
         losses = np.vstack(((plain * plain).sum(axis=1), (errors * errors).sum(axis=1).T))
+        self._recall_weights(peaks.moving)
         mixed = (self.hedge.weights * losses).sum(axis=0)
         level = np.maximum(self._level + (mixed - self._level) * self._period / RECENT, 0.3 * mixed)
         self._level = np.where(counts, level, self._level)
@@ -131,7 +133,7 @@ class Learners(Stateful):
 
     def learned(self) -> Learned:
         return {
-            "weights": self.hedge.weights.copy(),
+            "weights": np.array([self.hedge.weights, self._on_the_move]),
             "policies": self._policies.copy(),
             "moments": self._moments.copy(),
             "multipliers": self._domain.multipliers.copy(),
@@ -141,7 +143,8 @@ class Learners(Stateful):
         weights, self._policies, self._moments, self._domain.multipliers = (
             entry(learned, name, own.shape) for name, own in self.learned().items()
         )
-        self.hedge.start_from(weights)
+        self.hedge.start_from(weights[0])
+        self._on_the_move = weights[1]
         self.mix(np.ones(len(self._level), dtype=bool))
         self.decision = self._mixture.copy()
 
@@ -149,6 +152,13 @@ class Learners(Stateful):
         """Choose the θ to play. Where the reference is not `familiar`, that is feedback alone."""
         self._mixture = (self.hedge.weights[1:, :, None] * self._policies).sum(axis=0).T.copy()
         self._mixture[PREVIEW.start : DISTURBANCE.start] *= familiar
+
+    def _recall_weights(self, moving: NDArray[np.bool_]) -> None:
+        """A rest says nothing of who is best on the move, so a move resumes with its weights."""
+        starting, self._moving = moving & ~self._moving, moving
+        if starting.any():
+            self.hedge.start_from(np.where(starting, self._on_the_move, self.hedge.weights))
+        self._on_the_move = np.where(moving, self.hedge.weights, self._on_the_move)
 
     def _solve(self, learner: int, peaks: Array, counts: Array) -> None:
         memory, size = LEARNERS[learner]

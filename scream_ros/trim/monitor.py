@@ -17,7 +17,7 @@ PATIENCE = 0.35  # seconds for which a small surprise is ridden out
 PUSHED = 0.5  # of the limit: ŷ never has to move further than this to show that y is blocked
 SWING = 0.5  # seconds over which the disturbance's path is compared with its net change
 STILL = 0.05  # of ŷ's move
-NEGLIGIBLE = 0.1
+NEGLIGIBLE = 0.1  # one squared error beside another
 
 
 class Summary(NamedTuple):
@@ -109,12 +109,8 @@ class AxisMonitor(Stateful):
             self.blocked = self.blocked or abs(now.error) > abs(now.y - self._y)
         d, spread = now.y - now.predicted, self._high - self._low
         if self._young:
-            self._low, self._high, self._usual = (
-                d - spread / 2,
-                d + spread / 2,
-                self.peak / STRUGGLING,
-            )
-            self._young, self._centre = False, d
+            self._low, self._centre, self._high = d - spread / 2, d, d + spread / 2
+            self._young, self._usual = False, self.peak / STRUGGLING
         keep = math.exp(-self._period / SWING)
         self._path, self._centre = keep * (self._path + now.path), d + keep * (self._centre - d)
         self.swinging = abs(d - self._centre) < self._path / 2
@@ -128,10 +124,8 @@ class AxisMonitor(Stateful):
     def _get_used_to(self, now: Summary) -> None:
         """The extremes grow slowly, so that a swing that is building up stays novel."""
         d, spread = now.y - now.predicted, self._high - self._low
-        shrink, grow = (
-            spread / 2 * now.moving * self._period / MEMORY,
-            spread / 2 * self._period / GROWTH + TINY,
-        )
+        shrink = spread / 2 * now.moving * self._period / MEMORY
+        grow = spread / 2 * self._period / GROWTH + TINY
         self._low = min(self._low + shrink, max(d, self._low - grow))
         self._high = max(self._high - shrink, min(d, self._high + grow))
         self._roughness = self._followed(self._roughness, now.roughness, now)

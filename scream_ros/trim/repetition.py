@@ -13,7 +13,7 @@ from scream_ros.trim.learners import FALL, JERK, RECENT, RISE
 from scream_ros.trim.response import Response, Responses, frequencies
 
 REACH = 0.4  # seconds that the inverse looks ahead, and back
-CAUTION = 1.5  # the quick learners' feedback amplifies the model's error about this much
+CAUTION = 2  # the quick learners' feedback amplifies the model's error about this much
 RATE, SHARE = 4.0, 0.01  # Hedge's, each second
 
 

@@ -8,9 +8,9 @@ from scream_ros.trim.features import TAPS, spectra
 from scream_ros.trim.response import FREQUENCIES, Response, frequencies
 
 MARGIN = 0.1  # of |G|
-CHANGE = 0.3  # of the plant inside the robot's own loop, such as its load
-JITTER = 0.4  # steps by which the delay may differ
-AIM = 0.7  # the loop gain that the multipliers steer for
+CHANGE = 0.2  # of the plant inside the robot's own loop, such as its load
+JITTER = 0.7  # steps by which the delay may differ
+AIM = 0.85  # the loop gain that the multipliers steer for
 LOWEST, HIGHEST = 0.1, 1e6  # of a multiplier
 
 

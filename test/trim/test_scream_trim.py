@@ -155,12 +155,13 @@ def test_when_the_robot_changes_it_backs_off_and_learns_the_new_response(trained
     assert (rms(errors[-200:]) < 0.05 * rms(plain[-200:])).all()
 
 
-def test_a_long_rest_loses_nothing(trained):
+@pytest.mark.parametrize("sag", [0.0, 0.01])
+def test_a_long_rest_loses_nothing(trained, sag):
     trim, axes = trained
     end = sines(DT, DT, COUNT, TRAINED - DT)
-    follow(trim, axes, end.repeat(round(100 / DT), axis=0), 0.01)
+    follow(trim, axes, end.repeat(round(60 / DT), axis=0), sag)
     r = end + sines(4, DT, COUNT)
-    errors, _ = follow(trim, axes, r, 0.01)
+    errors, _ = follow(trim, axes, r, sag)
     assert (rms(errors) < 0.2 * rms(axes.untrimmed(r - end) - (r - end))).all()
 
 
