@@ -22,8 +22,6 @@ def launch(ros):
 
 @pytest.mark.parametrize("name", ["pendulum.launch.py", "lds.launch.py"])
 def test_a_launch_file_runs_for_its_duration(ros, launch, name):
-    if name.startswith("pendulum"):
-        pytest.importorskip("pybullet")
     child = launch(name, "gui:=false", "duration:=3", "lockstep:=true", "algorithm:=lqr")
     assert ros.finish(child) == 0
     assert re.search(r"Summary of 3.0 s: .* ratio 1.000", child.output)
