@@ -80,6 +80,11 @@ class HiddenLimits(Stateful):
             np.minimum(told.change, change),
         )
 
+    @property
+    def known(self) -> bool:
+        """Whether any limit has been found."""
+        return any(self.found.ravel().tolist())
+
     def note(self, u: Array, effort: Array | None, w: Array, x: Array) -> None:
         """Take the command that acted in a step, the effort if measured, its w and its end."""
         if self._end == len(self._log):
@@ -99,17 +104,20 @@ class HiddenLimits(Stateful):
 
     def update(self, steps: int, horizons: float) -> Shortfall | None:
         """After so many more steps, test the next input that is due."""
-        self.found *= 1 + horizons / RECOVERY
         self.records *= 1 - horizons / RECOVERY
-        self.found[TRACE * self.found > self.records] = 0  # it no longer matters
+        tested = self.records / ROOM
+        if self.known:
+            self.found *= 1 + horizons / RECOVERY
+            self.found[TRACE * self.found > self.records] = 0  # it no longer matters
+            tested = np.where(self.found, self.found, tested)
         m = len(self._due)
         if self._count < WINDOW / 3 + m - 1:
             return None
         log = self._log[self._end - min(self._count, KEPT) : self._end]
-        u = log[-WINDOW:, :m]
-        peaks = np.abs((u[1:], u[1:] - u[:-1])).max(axis=1)
+        u = log[-WINDOW:, :m].T
+        peaks = np.abs((u[:, 1:], u[:, 1:] - u[:, :-1])).max(axis=2)
         self._due -= steps
-        if (beyond := peaks > np.where(self.found, self.found, self.records / ROOM)).any():
+        if (beyond := peaks > tested).any():
             self._due[beyond.any(axis=0)] = WINDOW
         due = [j for j, left in enumerate(self._due.tolist()) if left > 0]
         if not due:
@@ -124,11 +132,12 @@ class HiddenLimits(Stateful):
         measured = self._measured
         f = recent[:, m + j] + (0 if measured else self._as_input(recent[:, self._w])[:, j])
         # No limit is below what got through it.
-        least = np.sqrt([np.mean(f**2), np.mean(np.diff(f) ** 2)]) / (1 if measured else GAIN)
+        slew = f[1:] - f[:-1]
+        least = np.sqrt([f.dot(f) / len(f), slew.dot(slew) / len(slew)]) / (1 if measured else GAIN)
         ladder = peaks[:, None] * np.minimum(least / (peaks + TINY), ROOM)[:, None] ** RUNGS
         bounds = np.column_stack([ladder, np.where(self.found[:, j], self.found[:, j], np.inf)])
-        delivered = np.vstack([u, np.clip(u, -bounds[0, :, None], bounds[0, :, None])])
-        delivered = np.vstack([delivered, _rate_limited(u, bounds[1])])
+        saturated = np.minimum(np.maximum(u, -bounds[0, :, None]), bounds[0, :, None])
+        delivered = np.concatenate((u[None], saturated, _rate_limited(u, bounds[1])))
         misfits, plausible = _misfits(f, delivered, others)
         gains = (misfits[0] - misfits[1:]).reshape(2, -1)
         self.found[gains[:, -1] < -EVIDENCE, j] = 0
@@ -157,10 +166,13 @@ class HiddenLimits(Stateful):
 
 def _rate_limited(u: Array, changes: Array) -> Array:
     """Return, in a row for each largest change in a step, how an actuator would follow u."""
-    rows, falls = [np.full(len(changes), u[0])], -changes
-    for wanted in u[1:].tolist():
-        rows.append(rows[-1] + np.minimum(np.maximum(wanted - rows[-1], falls), changes))
-    return np.array(rows).T
+    wanted, delivered = u.tolist(), []
+    for change in changes.tolist():  # on floats, in a third of the time that arrays take
+        a = wanted[0]
+        for each in wanted:
+            a = a + change if each > a + change else a - change if each < a - change else each
+            delivered.append(a)
+    return np.array(delivered).reshape(len(changes), -1)
 
 
 def _with_backlash(u: Array, plays: Array) -> Array:
@@ -178,18 +190,16 @@ def _misfits(
     count, size = len(delivered), len(f) - ORDER
     lagged = np.arange(size) + np.arange(ORDER + 1)[:, None]
     past = f[lagged]
-    shared = np.vstack([past[:-1], *(each[ORDER:].T for each in (others, *rivals)), past[-1:]])
-    rows = np.concatenate(
-        (delivered[:, -len(f) :][:, lagged], np.broadcast_to(shared, (count, *shared.shape))),
-        axis=1,
-    )
-    rows -= rows.mean(axis=2, keepdims=True)
+    shared = np.concatenate((past[:-1], *(each[ORDER:].T for each in (others, *rivals)), past[-1:]))
+    rows = np.empty((count, ORDER + 1 + len(shared), size))
+    rows[:, : ORDER + 1], rows[:, ORDER + 1 :] = delivered[:, -len(f) :][:, lagged], shared
+    rows -= rows @ np.full((size, 1), 1 / size)
     moments = rows[:, :-1] @ rows.swapaxes(1, 2)
     normal, index = moments[:, :, :-1], np.arange(moments.shape[1])
     normal[:, index, index] = normal[:, index, index] * (1 + 1e-9) + TINY
     fit = np.linalg.solve(normal, moments[:, :, -1:])
     errors = np.abs(rows[:, -1] - (fit.swapaxes(1, 2) @ rows[:, :-1])[:, 0]).sum(axis=1)
-    floor = TRACE * np.abs(np.diff(f)).sum() + TINY
+    floor = TRACE * np.abs(f[1:] - f[:-1]).sum() + TINY
     gain = fit[:, : ORDER + 1, 0].max(axis=1)
     freedom = size - 2 * (ORDER + 1) - others.shape[1]  # a rival's terms come free
     return freedom * np.log(errors + floor), (gain > 1 / GAIN) & (gain < GAIN)

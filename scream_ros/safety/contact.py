@@ -97,11 +97,16 @@ class HardStops(Stateful):
     def __init__(self, feedback: Feedback, steps: int, horizon: float) -> None:
         positions, velocities = kinematics(feedback)[:2]
         n, joints = feedback.system.states, len(positions)
+        self._mean = np.full(steps, 1 / steps)
         self._positions, self._dt, self._tick = positions, feedback.system.dt, steps / horizon
-        self._columns = np.concatenate((positions, velocities, n + velocities))
-        self._last = np.zeros((2, 3 * joints))  # the last two rows of those columns of [x, w]
+        # From [x, w] to −positions, positions, velocities, and the velocities' entries of w.
+        self._select = np.eye(2 * n)[
+            :, np.concatenate((positions, positions, velocities, n + velocities))
+        ]
+        self._select[:, :joints] *= -1
+        self._last = np.zeros((2, 4 * joints))  # the last two such rows
         self._squares = np.zeros(2 * joints)  # the means of velocity² and jump²
-        self._range, self._age = np.zeros((2, joints)), 0.0
+        self._range, self._age = np.zeros(2 * joints), 0.0  # the peaks of −position and position
 
     def restart(self) -> None:
         self._last = 0 * self._last
@@ -109,31 +114,23 @@ class HardStops(Stateful):
     def update(self, x: Array, w: Array) -> list[int]:
         """Take a period's states and the w that led to each. Return the positions that stopped."""
         joints = len(self._positions)
-        rows = np.concatenate((self._last, np.concatenate((x, w), axis=1)[:, self._columns]))
-        self._last, now = rows[-2:], rows[2:, joints:].copy()
-        now[:, joints:] -= rows[1:-1, 2 * joints :]
-        squares, places = now * now, rows[2:, :joints]
-        jolted = squares[:, joints:] > SURPRISE**2 * self._squares[joints:]
-        found = []
-        for t, k in np.argwhere(jolted).tolist() if self._age and jolted.any() else ():
-            earlier, before, velocity = rows[t : t + 3, joints + k].tolist()
-            sign = 1 if before > 0 else -1
+        rows = np.concatenate((self._last, np.concatenate((x, w), axis=1).dot(self._select)))
+        self._last, places, now = rows[-2:], rows[2:, : 2 * joints], rows[2:, 2 * joints :].copy()
+        now[:, joints:] -= rows[1:-1, 3 * joints :]
+        squares, found = now * now, []
+        jolts = (squares[:, joints:] > SURPRISE**2 * self._squares[joints:]).nonzero()
+        for t, k in zip(*jolts) if self._age else ():
+            earlier, before, velocity = rows[t : t + 3, 2 * joints + k].tolist()
+            sign, side = (1, joints + k) if before > 0 else (-1, k)
             speed = min(sign * earlier, sign * before, sign * (velocity - now[t, joints + k]))
-            end = self._range[int(sign > 0), k]
             if (
                 SURPRISE * abs(velocity) < speed
                 and 4 * speed**2 > self._squares[k]
-                and sign * (places[t, k] - end) >= -speed * self._dt
+                and places[t, side] >= self._range[side] - speed * self._dt
             ):
                 found.append(int(self._positions[k]))
         self._age = min(self._age + self._tick, MEMORY)
-        self._squares += (squares.sum(axis=0) / len(x) - self._squares) * (self._tick / self._age)
-        low, high = self._range
-        shrink = (high - low) * (self._tick / RECOVERY)
-        self._range = np.array(
-            [
-                np.minimum(low + shrink, places.min(axis=0)),
-                np.maximum(high - shrink, places.max(axis=0)),
-            ]
-        )
+        self._squares += (self._mean.dot(squares) - self._squares) * (self._tick / self._age)
+        furthest = places.max(axis=0)
+        self._range = furthest + np.maximum(self._range - furthest, 0) * (1 - self._tick / RECOVERY)
         return found

@@ -36,6 +36,8 @@ class Verdict(NamedTuple):
     astray: bool  # the robot is further out than plain feedback would ever have let it go
     held: list[int]  # states that friction holds
     stopped: list[int]  # positions that met a hard stop
+    cost: float  # the recent cost of a step
+    idle: bool  # v has had next to no part in that cost
 
 
 class Monitor(Stateful):
@@ -82,16 +84,6 @@ class Monitor(Stateful):
         self._keep = 1 - np.append(rates, [min(steps * feedback.system.dt / CYCLE, rates[1])] * 2)
         self.assume(Rollout(feedback, steps))
 
-    @property
-    def recent(self) -> Costs:
-        """The costs of a step, over about a horizon."""
-        return Costs(*self._recent.tolist())
-
-    @property
-    def idle(self) -> bool:
-        """Whether v has had next to no part in the recent cost."""
-        return bool(self._recent[1] < NEGLIGIBLE * self._recent[0] + TINY)
-
     def assume(self, rollout: Rollout) -> None:
         """Go on with this loop, and take the response to the learned term as having died away."""
         self.rollout = rollout
@@ -114,7 +106,8 @@ class Monitor(Stateful):
         effort = float(np.vdot(v.dot(rollout.feedback.Sigma), v)) / len(v)
         own = max(own, effort)  # the effort comes before the response
         self._recent += (np.array([measured, own, plain]) - self._recent) * self.tick
-        recent, last = self.recent, rows[:, -1, :n]
+        recent, last = Costs(*self._recent.tolist()), rows[:, -1, :n]
+        idle = recent.own < NEGLIGIBLE * recent.measured + TINY
         to_go = Costs(*paired(last.dot(self._to_go), last).tolist())
         coming = to_go.unexplained / self._horizon  # a blow shows here before it costs
         latest = max(plain, coming), to_go.plain, self._energy, to_go.plain
@@ -133,7 +126,7 @@ class Monitor(Stateful):
                 astray = astray and spent > spared
         calmed = EVIDENT * recent.measured < min(recent.plain, performance.alone)
         held = self.stiction.update(rows[:2, :, :n], recent.measured)
-        tripped = performance.book(self.tick, measured, plain, DEMANDED * own, self.idle, peak)
+        tripped = performance.book(self.tick, measured, plain, DEMANDED * own, idle, peak)
         if "lockout" in without:
             tripped, performance.locked_out = False, 0.0
         stopped = []
@@ -145,7 +138,8 @@ class Monitor(Stateful):
         if anticipates and performance.in_profit:  # a joint that leans into a blow is stopped too
             stopped = []
         held = [] if calmed or "stiction" in without else held
-        return Verdict(tripped, astray and "excursion" not in without, held, stopped)
+        astray = astray and "excursion" not in without
+        return Verdict(tripped, astray, held, stopped, recent.measured, idle)
 
     def _following(self, recent: Costs, coming: float, peak: float) -> float:
         if self.performance.in_profit:

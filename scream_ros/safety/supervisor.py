@@ -178,7 +178,7 @@ class Supervisor(Stateful):
         monitor, tick = self.monitor, self.monitor.tick
         self._heed(monitor.update(period, self.hidden.disturbances(self._steps), anticipates))
         if "hidden limits" not in self._without:
-            known = self.hidden.found.any()
+            known = self.hidden.known
             shortfall = self.hidden.update(self._steps, tick)
             if shortfall or known:
                 self._apply_limits()
@@ -193,7 +193,7 @@ class Supervisor(Stateful):
         self.allowed = self.allowed + (missing if settled else missing * tick)
 
     def _heed(self, verdict: Verdict) -> None:
-        monitor, trust, cost = self.monitor, self.trust, self.monitor.recent.measured
+        monitor, trust, cost = self.monitor, self.trust, verdict.cost
         if verdict.tripped:
             trust.cut(Alarm.HARM, 0, 1.0)
             self.filter.release(monitor.performance.locked_out)
@@ -206,7 +206,7 @@ class Supervisor(Stateful):
             trust.withdraw(Alarm.FRICTION, verdict.held[0], CUT * monitor.tick * moving, cost)
         elif self.filter.hold <= 0 and min(trust.shares.tolist()) < 1:
             still = trust.alarm == Alarm.FRICTION and monitor.stiction.stands_still(trust.culprit)
-            trust.recover(monitor.tick, cost if monitor.idle else 0.0, still)
+            trust.recover(monitor.tick, cost if verdict.idle else 0.0, still)
         if verdict.astray or (verdict.held and not monitor.performance.in_profit):
             self.filter.release(0)
 
