@@ -17,13 +17,13 @@ from scream_ros.compensation.tuning import DEFAULT, Tuning
 
 CASES_PER_SEED = 120
 FLAWED_PER_SEED = 240
-FIRST_UNTUNED = 10_000  # the defaults were tuned on flawed cases below this number
+FIRST_UNTUNED = 20_000  # the defaults were tuned on cases below this number
 TOLERATED, EXCURSION = 1.05, 1.5
 
 
-def cost(case: Case, algorithm: str) -> float:
+def cost(case: Case, algorithm: str, **options: object) -> float:
     """Return the case's true cost, which is infinite if the plant fell."""
-    run, problem = case.run(case.controller(algorithm)), case.problem(true=False)
+    run, problem = case.run(case.controller(algorithm, **options)), case.problem(true=False)
     return np.inf if run.fell else float(run.cost(problem.Q, problem.R).sum())
 
 
@@ -52,7 +52,7 @@ def run(out: Path, options: Options) -> list[Result]:
 
 def _wrong_models(out: Path, options: Options) -> list[Result]:
     count, duration = (6, 5.0) if options.quick else (CASES_PER_SEED * options.seeds, 120.0)
-    drawn = [draw(number, duration) for number in range(count)]
+    drawn = [draw(FIRST_UNTUNED + number, duration) for number in range(count)]
     every = np.array(parallel(share, drawn, options, "wrong models"))
     cases = [case for case, value in zip(drawn, every, strict=True) if value > 0]
     shares = every[every > 0]

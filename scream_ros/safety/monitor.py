@@ -10,7 +10,16 @@ from scream_ros.models.feedback import Feedback
 from scream_ros.models.period import Period
 from scream_ros.models.rollout import Rollout, score
 from scream_ros.safety.consistency import Consistency
-from scream_ros.safety.constants import CYCLE, DEMANDED, EVIDENT, GAIN, MEMORY, NEGLIGIBLE
+from scream_ros.safety.constants import (
+    CUT,
+    CYCLE,
+    DEMANDED,
+    EVIDENT,
+    GAIN,
+    LOCKOUT,
+    MEMORY,
+    NEGLIGIBLE,
+)
 from scream_ros.safety.contact import HardStops, Stiction
 from scream_ros.safety.performance import Performance
 from scream_ros.stateful import Stateful
@@ -49,7 +58,9 @@ class Monitor(Stateful):
 
         E' = min(peak, max(E · factor^horizons, (√measured − GAIN · √own)²)),
 
-    where the factor is GAIN while plain > measured, and else plain / measured.
+    where the factor is GAIN while plain > measured, and else plain / measured. A v that has
+    saved less than DEMANDED for LOCKOUT horizons has E ≤ CUT · the cost measured without it,
+    whenever the cost is above that: on a loop that rings, a wrong v feeds the ringing.
 
     The robot is astray when its cost to go passes the peak of plain feedback's.
 
@@ -142,8 +153,12 @@ class Monitor(Stateful):
         return Verdict(tripped, astray, held, stopped, recent.measured, idle)
 
     def _following(self, recent: Costs, coming: float, peak: float) -> float:
-        if self.performance.in_profit:
+        record = self.performance
+        if record.in_profit:
             return peak
+        unproven = record.age >= LOCKOUT and record.plain < (1 + DEMANDED) * record.measured
+        if unproven and recent.measured > record.alone:
+            peak = min(peak, CUT * record.alone)
         saving = (recent.plain + TINY) / (recent.measured + TINY)
         factor = GAIN if saving > 1 else max(saving, NEGLIGIBLE)
         return min(peak, max(self._energy * factor**self.tick, recent.unexplained, coming))
