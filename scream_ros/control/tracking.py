@@ -29,17 +29,9 @@ class Tracking(Stateful):
     """
 
     state = (
-        "engaged",
-        "_last",
-        "_change",
-        "_size",
-        "_peak",
-        "_since",
-        "_changes",
-        "_previewed",
-        "_v",
-        "_s",
-    )
+        "engaged", "_last", "_rate", "_lasts", "_size", "_peak", "_since", "_changes", "_previewed",
+        "_v", "_s",
+    )  # fmt: skip
 
     def __init__(self, feedback: Feedback, horizon: float, ahead: int) -> None:
         """`horizon` is the plant's time scale, and `ahead` the steps of preview that matter."""
@@ -73,8 +65,8 @@ class Tracking(Stateful):
 
     def restart(self) -> None:
         """Drop the history."""
-        self._last, self._change = np.zeros((2, len(self._P)))
-        self._size = self._peak = self._previewed = 0.0
+        self._last, self._rate = np.zeros((2, len(self._P)))
+        self._lasts = self._size = self._peak = self._previewed = 0.0
         self._since, self._changes, self.engaged = 0, 0, False
         self._v, self._s = np.zeros(len(self._holding)), 0 * self._s
 
@@ -89,12 +81,17 @@ class Tracking(Stateful):
         if self._since > self._pause:
             self._peak, self._changes = 0.0, 0
         if size > 0:
-            self._since, self._changes = 0, min(self._changes + 1, CHANGES)
+            steps, self._since = self._since, 0
+            self._changes = min(self._changes + 1, CHANGES)
             before, self._size = self._size, size
-            if not self.moving or size > JUMP * max(self._peak, before):
-                change, size = self._change, 0.0
-        self._change, self._peak = change, max(size, self._peak * (1 - 1 / self._pause))
-        return w + (1 - self._previewed) * (self._drift.dot(last) - change)
+            if self.moving and size <= JUMP * max(self._peak, before):
+                # A setpoint that arrives slower than the steps moves on evenly until the next.
+                self._rate, self._lasts = change / steps, min(2 * steps, self._pause)
+                self._peak = max(self._peak, size)
+        elif self._since >= self._lasts:
+            self._rate = 0 * change
+        self._peak *= 1 - 1 / self._pause
+        return w + (1 - self._previewed) * (self._drift.dot(last) - self._rate)
 
     def feedforward(self, setpoint: Array, preview: Array | None) -> Array | None:
         """Return v* = −Σ⁻¹Bᵀ Σ_k (Ãᵀ)^k P d_{t+k}, if the setpoints to come are or were known.

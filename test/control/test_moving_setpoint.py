@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from controllers import plain
+from live_robot import cart_pole
+from played import Played
 
 from scream_ros import ScreamControl, ScreamError
 from scream_ros.bench import plants
@@ -75,3 +77,15 @@ def test_no_authority_is_plain_feedback_with_a_preview_too():
 def test_a_bad_preview_is_refused(preview):
     with pytest.raises(ScreamError, match=r"^preview"):
         ScreamControl(SYSTEM, Q, R).step(np.zeros(4), np.zeros(4), preview)
+
+
+def test_the_node_follows_a_setpoint_that_arrives_at_a_fifth_of_its_rate():
+    goal, missed = 0.3 * np.sin(0.012 * np.arange(2000)), {}
+    for algorithm in ("scream", "lqr"):
+        robot = cart_pole({"setpoint.topic": "goal", "controller.algorithm": algorithm})
+        played, x, rows = Played(robot), np.zeros(4), []
+        for t, wanted in enumerate(goal):
+            x = robot.system.step(x, played.step(*x, goal[t - t % 5], 0, 0, 0, periods=int(t > 0)))
+            rows.append(x[0] - wanted)
+        missed[algorithm] = np.linalg.norm(rows[1000:])
+    assert missed["scream"] < 0.2 * missed["lqr"]
