@@ -21,10 +21,12 @@ LEARNERS = ((0, DISTURBANCE.start), (0, SIZE), (1, SIZE))  # each one's memory, 
 BORROWED = 0.3  # seconds' worth of the long memory is added to the short one
 SLEW = 1e-5  # the weight of (lag · Δv)², where the squared error's is 1
 JERK = 0.05  # and of (Δ²v)²
-# The ridge is the cost of noise that is never seen: so many steps of it in the speed, at these
-# shares of its peak change and of its peak, in the direction, at this size, and in the level, at
-# so many seconds of the peak speed.
-PRIOR, ROUGH, UNSTEADY, WAVERING, DRIFTING = 100, 0.02, 1e-4, 0.03, 0.003
+# The ridge is the cost of PRIOR steps of noise in the features, which keeps unseen gains small.
+PRIOR = 100
+ROUGH = 0.02  # that noise in the speed and the disturbance, as a share of their peak changes
+UNSTEADY = 1e-4  # in the speed, as a share of its peak
+WAVERING = 0.03  # in the direction
+DRIFTING = 0.003  # in the level, in seconds at the peak speed
 JOLT = 0.5  # of a jump: the most that v answers it with
 AFTER_A_JUMP = 0.003  # the least weight of a period
 SWITCHING = 0.15  # seconds in which the θ that is played follows the learners'
@@ -169,13 +171,14 @@ class Learners(Stateful):
         H = moments[:, :size, :size].copy()
         diagonal = H.reshape(len(H), -1)[:, :: size + 1]
         diagonal += 1e-9 * diagonal + TINY
-        change, _, speed = peaks[..., None]
+        change, jolt, speed = peaks[..., None]
         noise = (ROUGH * change) ** 2 + (UNSTEADY * speed) ** 2
         diagonal[:, PREVIEW.start : JUMP.start] += PRIOR * noise
         diagonal[:, LEVEL] += PRIOR * (DRIFTING * speed[:, 0] / self._dt) ** 2
         diagonal[:, JUMP] += PRIOR * change**2 + diagonal[:, JUMP].max(axis=1, keepdims=True)
         diagonal[:, DIRECTION] += PRIOR * WAVERING**2
         if size == SIZE:
+            diagonal[:, DISTURBANCE] += PRIOR * (ROUGH * jolt) ** 2
             whole = np.concatenate((theta, np.ones((len(H), 1))), axis=1)[..., None]
             cost = np.abs(whole.swapaxes(1, 2) @ moments @ whole)
             H[:, DISTURBANCE, DISTURBANCE] += cost * self._domain.penalty(learner)
