@@ -9,7 +9,7 @@ from scream_ros.config.description import Robot
 from scream_ros.replay.trim_log import TrimLog
 from scream_ros.replay.trim_prediction import SHORT, SMOOTH, Prediction
 
-DOUBT = 2  # the factor by which simulated robots' true errors differ from the prediction
+DOUBT = 2  # the factor to allow on a prediction; `bench replayed_trim` measures what is needed
 Summary = dict[str, Any]
 ADVICE = {
     SMOOTH: "To find out, record while the node explores, or name its controller.learned_state.",
