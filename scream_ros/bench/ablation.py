@@ -10,26 +10,25 @@ from scream_ros.bench.cases import Case, draw
 from scream_ros.bench.charts import OURS, bars
 from scream_ros.bench.disturbances import cartpole_trials
 from scream_ros.bench.flawed import FlawedCase, draw_flawed
-from scream_ros.bench.generality import noisy_tone_bob
+from scream_ros.bench.generality import arm_with_encoders, noisy_tone_bob, soft_tone_bob
 from scream_ros.bench.results import Result
 from scream_ros.bench.robustness import cost, flawed_shares
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.bench.trial import total
 from scream_ros.compensation.tuning import DEFAULT
-from scream_ros.models.lqr import lqr
+from scream_ros.simulation.file import load_scenario
 from scream_ros.simulation.rig import Hardware
 
 SHORT, MIDDLE, LONG = DEFAULT.forecasters
 VARIANTS = {
     OURS: DEFAULT,
-    "no forecasters": replace(DEFAULT, forecasters=()),
-    "no short memory": replace(DEFAULT, forecasters=(MIDDLE, LONG)),
-    "no middle memory": replace(DEFAULT, forecasters=(SHORT, LONG)),
-    "no long memory": replace(DEFAULT, forecasters=(SHORT, MIDDLE)),
-    "no gradient learners": replace(DEFAULT, steps=()),
+    "no resonators": replace(DEFAULT, resonators=False),
+    "no long memory": replace(DEFAULT, long_memory=False),
+    "no short forecaster": replace(DEFAULT, forecasters=(MIDDLE, LONG)),
+    "no middle forecaster": replace(DEFAULT, forecasters=(SHORT, LONG)),
+    "no long forecaster": replace(DEFAULT, forecasters=(SHORT, MIDDLE)),
     "plain taps only": replace(DEFAULT, plain_taps=7, slow_taps=()),
     "no look-ahead": replace(DEFAULT, look_ahead=False),
-    "no switching cost": replace(DEFAULT, switching=0.0),
     "no delay estimate": replace(DEFAULT, estimate_delay=False),
     "no supervisor": replace(DEFAULT, supervised=False),
 }
@@ -45,12 +44,13 @@ NEEDED_BY: dict[str, tuple[Callable[[int, float], Case | FlawedCase], int]] = {
 
 def run(out: Path, options: Options) -> list[Result]:
     trials = cartpole_trials(options)
-    bob, problem = trials["tone-bob"], trials["tone-bob"].problem
+    bob = trials["tone-bob"]
     trials["tone-bob, sensor noise"] = replace(noisy_tone_bob(0.01), steps=bob.steps)
     late = replace(bob.scenario, hardware=Hardware(delay=0.03))
     trials["tone-bob, undeclared delay"] = replace(bob, scenario=late)
-    soft = {**problem.options, "K": lqr(problem.plant.system, problem.Q, 100 * problem.R)[0]}
-    trials["tone-bob, a softer K"] = replace(bob, problem=replace(problem, options=soft))
+    trials["tone-bob, a softer K"] = replace(soft_tone_bob(), steps=bob.steps)
+    trials["blows"] = replace(bob, scenario=load_scenario("blows"))
+    trials["arm with encoders"] = replace(arm_with_encoders(), steps=bob.steps)
     jobs = [
         replace(each, seed=seed)
         for trial in trials.values()
