@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,12 @@ from scream_ros.bench.plants import Problem, arm, cartpole
 from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options
 from scream_ros.control.scream_control import ScreamControl
+from scream_ros.control.scream_trim import ScreamTrim
 from scream_ros.learning import Ball, Scream
 from scream_ros.learning import Problem as OnlineProblem
 
 SMALL, LARGE = "4 states, 1 input", "14 states, 7 inputs"
+TRIM = "trim, 7 axes"
 BLOCK = 10_000  # steps
 
 
@@ -42,6 +45,27 @@ def blocks(problem: Problem, at: str) -> Iterator[Array]:
         yield 1e6 * times
 
 
+def trim_blocks(axes: int = 7, dt: float = 0.01) -> Iterator[Array]:
+    """The same for trim on lagging axes, once it has explored."""
+    trim, y = ScreamTrim(axes, dt, limit=0.2, amplitude=0.004), np.zeros(axes)
+    rates, random, steps = dt * np.linspace(1, 2, axes), np.random.default_rng(0), count()
+
+    def timed_step() -> tuple[float, float]:
+        measured, reference = y + random.normal(0, 1e-5, axes), 0.5 * np.sin(rates * next(steps))
+        start = time.perf_counter()
+        command = trim.act(measured, reference)
+        acted = time.perf_counter()
+        trim.learn()
+        ended = time.perf_counter()
+        y[:] += 0.15 * (command - y)
+        return acted - start, ended - start
+
+    for _ in range(round(30 / dt)):
+        timed_step()
+    while True:
+        yield 1e6 * np.array([timed_step() for _ in range(BLOCK)])
+
+
 def scream_round(rounds: int) -> float:
     """Return the mean µs of a round of Scream in ten dimensions."""
     learner = Scream(OnlineProblem(Ball(10), horizon=rounds, gradient_bound=10, switching=1))
@@ -53,7 +77,7 @@ def scream_round(rounds: int) -> float:
 
 
 def run(out: Path, options: Options) -> list[Result]:
-    runs = {SMALL: blocks(cartpole(), "bob"), LARGE: blocks(arm(7), "tip")}
+    runs = {SMALL: blocks(cartpole(), "bob"), LARGE: blocks(arm(7), "tip"), TRIM: trim_blocks()}
     turns = [[next(each) for each in runs.values()] for _ in range(1 if options.quick else 10)]
     times = dict(zip(runs, np.concatenate(turns, axis=1), strict=True))
     results = []
@@ -76,16 +100,16 @@ def run(out: Path, options: Options) -> list[Result]:
     return results + measure(options)
 
 
-def _long_run(run: Iterator[Array], count: int, out: Path) -> list[Result]:
+def _long_run(run: Iterator[Array], length: int, out: Path) -> list[Result]:
     """Return the step time and the peak memory in the first and the last tenth of a run."""
-    track = np.array([(next(run)[:, 1].mean(), _memory()) for _ in trange(count, desc="long run")])
+    track = np.array([(next(run)[:, 1].mean(), _memory()) for _ in trange(length, desc="long run")])
     figure = Figure(figsize=(8, 4), layout="constrained")
-    results, tenth = [], max(count // 10, 1)
+    results, tenth = [], max(length // 10, 1)
     titles = ("mean step (µs)", "peak memory (MB)")
     for axes, title, values in zip(figure.subplots(2, sharex=True), titles, track.T, strict=True):
-        axes.plot(BLOCK * np.arange(1, count + 1), values)
+        axes.plot(BLOCK * np.arange(1, length + 1), values)
         axes.set(ylabel=title, ylim=(0, 1.3 * values.max()))
-        name = f"{title} over {BLOCK * count:,} steps"
+        name = f"{title} over {BLOCK * length:,} steps"
         results.append(Result(name, "first tenth", float(np.median(values[:tenth]))))
         results.append(Result(name, "last tenth", float(np.median(values[-tenth:]))))
     figure.supxlabel("steps")
