@@ -174,7 +174,7 @@ def _compare(state: _Signals, reference: _Signals, speeds: bool) -> Following | 
         lag=float(LAGS[misses.argmin()]),
         miss=float(misses[0] / motion),
         error=np.nanquantile(np.abs(errors[:, 0]), 0.95, axis=1),
-        travel=np.nanmax(r - rest, axis=1, initial=0) - np.nanmin(r - rest, axis=1, initial=0),
+        travel=np.fmax.reduce(r - rest, 1, initial=0) - np.fmin.reduce(r - rest, 1, initial=0),
     )
 
 
