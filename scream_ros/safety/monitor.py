@@ -136,7 +136,7 @@ class Monitor(Stateful):
                 measured = plain + (spent - spared) * plain / (abs(spared) + TINY)
                 astray = astray and spent > spared
         calmed = EVIDENT * recent.measured < min(recent.plain, performance.alone)
-        held = self.stiction.update(rows[:2, :, :n], recent.measured)
+        held = self.stiction.update(np.array([x, response[:, :n]]), recent.measured)
         tripped = performance.book(self.tick, measured, plain, DEMANDED * own, idle, peak)
         if "lockout" in without:
             tripped, performance.locked_out = False, 0.0
