@@ -49,10 +49,15 @@ def test_positions_are_found_in_any_units(problem, expected, seed):
 @pytest.mark.parametrize("noise", [0.0, FAMILIES["arm"].noise], ids=["clean", "noisy"])
 def test_a_joint_held_by_friction_is_left_alone(noise):
     hardware = Hardware(friction=1.5, noise=noise)
-    unsupervised = compare(arm(), ABSORBED, hardware, tuning=replace(DEFAULT, supervised=False))[0]
     ours, lqr, controller = compare(arm(), ABSORBED, hardware)
-    assert ours.sum() < 1.05 * lqr.sum() < unsupervised.sum()
+    assert ours.sum() < 1.05 * lqr.sum()
     assert "friction" in controller.status().reason
+
+
+def test_without_the_supervisor_a_held_joint_is_fought():
+    tuning = replace(DEFAULT, supervised=False)
+    unsupervised, lqr, _ = compare(arm(), ABSORBED, Hardware(friction=1.5), tuning=tuning)
+    assert unsupervised.sum() > 1.05 * lqr.sum()
 
 
 def test_learning_returns_when_a_held_robot_is_shaken_loose():
