@@ -14,6 +14,7 @@ RATES = np.geomspace(0.2, 12, 84)  # of the tones, in radians a horizon
 DECAYS = np.geomspace(0.01, 1, 5)  # of the gusts, in a horizon
 NOISES = (1e-4, 2e-3, 0.03, 0.5, 1e3)  # white noise's power over the source's; the last is none
 DAMPING = 0.002  # of each resonator: its tone wanders by about this share
+ALIKE = 1e-5  # of c's power: smaller errors tell no models apart, or a clean tone would jolt M
 SHARE = 0.12  # of the belief returns to the prior in each horizon
 
 
@@ -65,7 +66,8 @@ class Resonators(Stateful):
         taps, inputs = self._taps, self._feedback.system.inputs
         pooled = (rows.reshape(len(rows), -1, taps.channels) * taps.worth).swapaxes(0, 1)
         pooled = pooled.reshape(len(pooled), -1)
-        errors = np.abs(self._squares.dot(pooled.dot(pooled.T).ravel())) + TINY
+        errors = np.abs(self._squares.dot(pooled.dot(pooled.T).ravel()))
+        errors += ALIKE * pooled[-1].dot(pooled[-1]) + TINY
         beliefs = self.beliefs * np.maximum(errors.min() / errors, 1e-9) ** len(rows)
         beliefs /= beliefs.sum()
         self.beliefs = beliefs + self._share

@@ -66,8 +66,8 @@ def test_a_trial_measures_the_true_saving_without_a_jolt():
     assert saving_of(trial.pairs).share == pytest.approx(
         1 - costs[-1047:].mean() / without, abs=0.03
     )
-    kinks = [np.abs(np.diff(commands, 2)).max() for commands in (during, before[-1000:])]
-    assert kinks[0] < kinks[1] + 0.05 * np.abs(during).max()  # no rougher than without a trial
+    for commands in (before[-1000:], during):
+        assert np.abs(np.diff(commands, 2)).max() < 0.05 * np.abs(during).max()
     assert len(trial.pairs) < PAIRS
 
 
