@@ -18,7 +18,8 @@ endif
 
 OLDEST_PYTHON ?= python3.10
 NEWEST_PYTHON ?= python3.14
-PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# The nodes' tests spend much of their time waiting, so even two cores keep three workers busy.
+PYTEST = pytest --numprocesses 3 --dist worksteal
 
 .PHONY: demo test lint matrix test-oldest test-newest test-jazzy test-kilted
 
