@@ -30,5 +30,6 @@ def bars(results: Sequence[Result], path: Path, label: str = "cost as a share of
     angle, anchor = (25, "right") if slanted else (0, "center")
     axes.set_xticks(range(len(scenarios)), scenarios, rotation=angle, ha=anchor)
     axes.set(ylabel=label, ylim=(0, 1.15))
-    figure.legend(loc="outside upper center", ncols=min(len(algorithms), 6), frameon=False)
+    columns = min(len(algorithms), 6)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=columns, frameon=False)
     figure.savefig(path, dpi=80)

@@ -137,5 +137,5 @@ def _plot(results: list[Result], path: Path) -> None:
     axes.set(xscale="log", xlabel="RMS error as a share of the untrimmed robot's")
     axes.invert_yaxis()
     axes.grid(alpha=0.3)
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.4, 1), ncol=3, frameon=False)
     figure.savefig(path, dpi=80)

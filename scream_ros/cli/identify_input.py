@@ -35,7 +35,8 @@ def read_input(args: argparse.Namespace, results: list[Path]) -> tuple[Robot, Lo
         raise ScreamError(f"a CSV needs --state and --command; its columns are {names}")
     if not args.config:
         raise ScreamError(
-            "a bag needs --config with a robot file; scream-ros inspect BAG --out FILE starts one"
+            "a bag needs --config with a robot file; "
+            "scream-ros inspect BAG --out FILE --mode model starts one"
         )
     # These need the bag libraries, which a CSV does not.
     from scream_ros.bags.bag import Bag
@@ -50,6 +51,11 @@ def read_input(args: argparse.Namespace, results: list[Path]) -> tuple[Robot, Lo
 def _configured(path: Path, dt: float | None, default_dt: float | None) -> Robot:
     with blamed_on(str(path)):
         document = revised(read_document(path), {"model": None, "delay": None})
+        if "trim" in document:
+            raise ScreamError(
+                "describes trim, which needs no model; "
+                "scream-ros inspect BAG --out FILE --mode model starts a file for one"
+            )
         document["dt"] = dt if dt is not None else document.get("dt", default_dt)
         return robot_from_mapping(document, need_model=False, path=path.absolute())
 

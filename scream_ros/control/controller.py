@@ -40,6 +40,12 @@ class Status:
     saturated: bool
 
 
+def checked_authority(share: float) -> float:
+    if not 0 <= share <= 1:
+        raise ScreamError(f"authority: expected 0 to 1, got {share}")
+    return float(share)
+
+
 class Controller(Stateful):
     """u = baseline + v, within limits. The compensator proposes v, and the supervisor admits it.
 
@@ -78,9 +84,7 @@ class Controller(Stateful):
 
     @authority.setter
     def authority(self, share: float) -> None:
-        if not 0 <= share <= 1:
-            raise ScreamError(f"authority: expected 0 to 1, got {share}")
-        self._authority = float(share)
+        self._authority = checked_authority(share)
 
     def step(
         self, x: ArrayLike, setpoint: ArrayLike | None = None, preview: ArrayLike | None = None

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from scream_ros.arrays import Array, numbers, vector
-from scream_ros.control.controller import SNAPSHOT_FORMAT, Status
+from scream_ros.control.controller import SNAPSHOT_FORMAT, Status, checked_authority
 from scream_ros.errors import ScreamError
 from scream_ros.learned import Learned
 from scream_ros.models.limits import Limits
@@ -82,9 +82,7 @@ class ScreamTrim(Stateful):
 
     @authority.setter
     def authority(self, share: float) -> None:
-        if not 0 <= share <= 1:
-            raise ScreamError(f"authority: expected 0 to 1, got {share}")
-        self._authority = float(share)
+        self._authority = checked_authority(share)
 
     def step(
         self, measured: ArrayLike, reference: ArrayLike, preview: ArrayLike | None = None
@@ -146,10 +144,8 @@ class ScreamTrim(Stateful):
             return self._bounds.allow(np.zeros(self.axes))
         held = self._r + self._v
         for _ in range(missed):
-            (self._r, self._y), self._before = (
-                compensator.coast(2 * self._y - self._before),
-                self._y,
-            )
+            guess, self._before = 2 * self._y - self._before, self._y
+            self._r, self._y = compensator.coast(guess)
             self._v, self._pending = held - self._r, True
             self.learn()
 

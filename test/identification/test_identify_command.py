@@ -8,6 +8,7 @@ from scream_ros.cli.main import main
 from scream_ros.config.file import load_robot
 from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.plants import CartPole
+from scream_ros.simulation.share import find_file
 
 COLUMNS = ["--state", ",".join(NAMES), "--command", "force"]
 
@@ -172,9 +173,14 @@ def test_the_real_double_pendulum_gives_a_rough_model(shared_data, tmp_path, cap
     assert robot.system.A[:2, 2:] / robot.dt == pytest.approx(np.eye(2), abs=0.02)
 
 
+def test_a_trim_file_is_refused_with_the_way_to_another(identify, rows, capsys):
+    assert identify(rows, *COLUMNS, "--config", str(find_file("trim", "config"))) is None
+    assert "describes trim, which needs no model" in capsys.readouterr().err
+
+
 def test_the_turtlebot_never_varies_its_two_commands_apart(shared_data, tmp_path, capsys):
     pytest.importorskip("rosbags")
     bag, config = str(shared_data / "bags/tb3_gazebo_sqlite"), str(tmp_path / "start.yaml")
-    assert main(["inspect", bag, "--out", config]) == 0
+    assert main(["inspect", bag, "--out", config, "--mode", "model"]) == 0
     assert main(["identify", bag, "--config", config, "--out", str(tmp_path / "robot.yaml")]) == 1
     assert "command 2 only follows the other commands" in capsys.readouterr().err
