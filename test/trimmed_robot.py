@@ -41,7 +41,22 @@ class Lagging:
         self.y = self.y + self._share * (np.asarray(command) - 0.02 - self.y)
 
 
-class PlayedTrim(Played):
+class FollowsFigure:
+    """For a robot with a `plant`, that can `stream` a reference and answer a `sample`."""
+
+    def follow(self, steps):
+        """Follow the figure, and return each step's correction and error."""
+        rows = []
+        for _ in range(steps):
+            self.steps += 1
+            reference = figure(self.steps * self.robot.dt)
+            self.stream(reference)
+            error = self.plant.y - reference
+            rows.append((self.sample() - reference, error))
+        return np.array(rows).transpose(1, 0, 2)
+
+
+class PlayedTrim(FollowsFigure, Played):
     """The runtime on that robot, without ROS."""
 
     def __init__(self, changes=None, **options):
@@ -51,6 +66,9 @@ class PlayedTrim(Played):
     def refer(self, *values):
         self.post(events.Reference, self.time, list(map(float, values)))
 
+    def stream(self, reference):
+        self.refer(*reference)
+
     def sample(self, periods=1):
         self.time += (periods - 1) * self.robot.dt
         stamp = self.time + self.robot.dt
@@ -58,17 +76,6 @@ class PlayedTrim(Played):
         if command is not None:
             self.plant.advance(command)
         return command
-
-    def follow(self, steps):
-        """Follow the figure, and return each step's correction and error."""
-        rows = []
-        for _ in range(steps):
-            self.steps += 1
-            reference = figure(self.steps * self.robot.dt)
-            self.refer(*reference)
-            error = self.plant.y - reference
-            rows.append((self.sample() - reference, error))
-        return np.array(rows).transpose(1, 0, 2)
 
 
 def duration(seconds):

@@ -125,7 +125,6 @@ class TrimCompensator(Stateful):
         self._prepare_test()
 
     def restored(self) -> None:
-        self.models.restored()
         self._prepare_test()
         for index in range(len(self.axes)):
             self._assume(index)

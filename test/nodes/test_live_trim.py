@@ -6,7 +6,7 @@ import signal
 import numpy as np
 import pytest
 from live_robot import LiveRobot, values_of
-from trimmed_robot import ARM, BASE, ODOMETRY, Lagging, figure
+from trimmed_robot import ARM, BASE, ODOMETRY, FollowsFigure, Lagging, figure
 
 from scream_ros.runtime.fields import Reader
 from scream_ros.runtime.writer import message_class
@@ -16,7 +16,7 @@ PATIENT = {"setpoint.stale_after": 1000}
 TRAJECTORIES = {"setpoint.type": "trajectory_msgs/JointTrajectory"}
 
 
-class LiveTrim(LiveRobot):
+class LiveTrim(FollowsFigure, LiveRobot):
     def __init__(self, ros, changes=None, **parameters):
         super().__init__(ros, changes, base=ARM, start=False)
         self.kind, self.plant = message_class(self.robot.setpoint.type), Lagging(self.robot.dt)
@@ -44,16 +44,8 @@ class LiveTrim(LiveRobot):
         self.plant.advance(command)
         return command
 
-    def follow(self, steps):
-        """Follow the figure, and return each step's correction and error."""
-        rows = []
-        for _ in range(steps):
-            self.steps += 1
-            reference = figure(self.steps * self.robot.dt)
-            self.references.publish(self.kind(data=reference.tolist()))
-            error = self.plant.y - reference
-            rows.append((self.sample() - reference, error))
-        return np.array(rows).transpose(1, 0, 2)
+    def stream(self, reference):
+        self.references.publish(self.kind(data=reference.tolist()))
 
 
 def joint_trajectory(*points):
