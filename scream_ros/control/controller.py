@@ -23,7 +23,7 @@ from scream_ros.models.period import Period
 from scream_ros.safety.supervisor import Supervisor
 from scream_ros.stateful import Snapshot, Stateful, prefixed, under
 
-SNAPSHOT_FORMAT = 3  # rises whenever the name, shape or meaning of a snapshot's entry changes
+SNAPSHOT_FORMAT = 4  # rises whenever the name, shape or meaning of a snapshot's entry changes
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ class Controller(Stateful):
         if supervisor:
             if w is not None:
                 supervisor.note(w, self.disturbance.acting, exerted)
-            v = supervisor.admit(v, x if target is None else x - target)
+            v = supervisor.admit(v, u, x if target is None else x - target)
         self._v = self._added = v if share == 1 else share * v
         if self._loop is not self.feedback:
             # Predicting over a found delay outlasts a release: saturation needs the margin most.

@@ -1,11 +1,16 @@
 """Finding the actuator's delay from ordinary operation."""
 
+import math
+from bisect import bisect
+
 import numpy as np
 from scipy.linalg import eigh
 
 from scream_ros.arrays import Array
 from scream_ros.models.delay_line import delay_taps
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.lqr import spectral_radius
+from scream_ros.models.margins import mistaken_radius
 from scream_ros.stateful import Stateful
 
 SPARE = 16  # steps of delay beyond the declared one that can be found
@@ -34,10 +39,7 @@ class DelayEstimator(Stateful):
     def __init__(self, feedback: Feedback, horizon: float) -> None:
         system, declared = feedback.system, feedback.delay
         n, m = system.states, system.inputs
-        reach = min(feedback.queued + int(np.clip(horizon / 4, 4, SPARE)), feedback.longest)
-        near = np.arange(max(0, feedback.queued - SPARE), reach + 0.25, 0.5 if reach < 10 else 1)
-        self._declared = declared
-        self.delays = np.unique([*near, declared])
+        self._declared, self.delays = declared, _candidates(feedback, horizon)
         self.delay, self.fit, self._candidate = float(declared), 1.0, float(declared)
         # The input that would explain a step, and the command, both in cost units.
         weighed = feedback.P[:n, :n] @ system.B
@@ -45,7 +47,7 @@ class DelayEstimator(Stateful):
         kept = sizes > 1e-9 * max(sizes[-1], 1e-200)
         self._project = weighed @ directions[:, kept] / np.sqrt(sizes[kept])
         self._A, self._B = system.A.T @ self._project, system.B.T @ self._project
-        self._lags = reach + ORDER + 1
+        self._lags = math.ceil(self.delays[-1]) + ORDER + 1
         self._log = np.zeros((self._lags + 1 + BATCH, n + m))
         self._filled = self._batches = 0
         rows = np.arange(self._lags - 1, self._lags - 1 + BATCH)[:, None]
@@ -113,3 +115,17 @@ class DelayEstimator(Stateful):
         if clear and self._candidate != self.delay and abs(candidate - self._candidate) <= 1:
             self.delay = candidate
         self._candidate = candidate
+
+
+def _candidates(feedback: Feedback, horizon: float) -> Array:
+    """Return the delays near the declared one that are safe to be wrong about.
+
+    Predicting over one of them leaves the declared loop at least half of its rate of decay.
+    """
+    declared, slowest = feedback.delay, (1 + spectral_radius(feedback.closed)) / 2
+    reach = min(feedback.queued + int(np.clip(horizon / 4, 4, SPARE)), feedback.longest)
+    near = np.arange(max(0, feedback.queued - SPARE), reach + 0.25, 0.5 if reach < 10 else 1)
+    delays = [declared]
+    for side in (near[near < declared][::-1].tolist(), near[near > declared].tolist()):
+        delays += side[: bisect(side, slowest, key=lambda each: mistaken_radius(feedback, each))]
+    return np.sort(np.array(delays, dtype=float))

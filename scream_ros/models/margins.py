@@ -49,6 +49,18 @@ def delay_margin(feedback: Feedback) -> float:
     return float(margin)
 
 
+def mistaken_radius(feedback: Feedback, delay: float) -> float:
+    """The size of the slowest pole, if the feedback predicts over `delay` and not the true one."""
+    assumed, (n, m) = feedback.delayed(delay), feedback.system.B.shape
+    queued = max(assumed.queued, feedback.queued)
+    # u and the commands before it, newest first, as a map of the loop's state
+    sent = np.eye(m * (queued + 1), n + m * queued, k=n - m)
+    sent[:m] = np.pad(-assumed.gain, [(0, 0), (0, m * (queued - assumed.queued))])
+    following = feedback.acting(queued + 1) @ sent
+    following[:, :n] += feedback.system.A
+    return spectral_radius(np.vstack([following, sent[:-m]]))
+
+
 def gain_margin(feedback: Feedback) -> tuple[float, float]:
     """The range of factors on B over which the loop stays stable."""
     n = feedback.system.states

@@ -12,6 +12,7 @@ from scream_ros.safety.consistency import kinematics
 from scream_ros.safety.constants import (
     CANDIDATES,
     EVIDENCE,
+    EVIDENT,
     GAIN,
     NEGLIGIBLE,
     ORDER,
@@ -48,9 +49,9 @@ class HiddenLimits(Stateful):
 
         (degrees of freedom) · log(Σ|e| without it / Σ|e| with it) > EVIDENCE,
 
-    also against backlash and against dry friction, which resemble one. It is given up on as much
-    evidence against it. Only an input that sets a record of size or slew, or passes a found limit,
-    is tested.
+    also against backlash, a dead zone and dry friction, which resemble one. As much evidence that
+    commands beyond it were delivered widens it by EVIDENT. Only an input that sets a record of size
+    or slew, or passes a found limit, is tested.
 
     Attributes:
         found: Each input's largest size, then its largest change in a step; 0 where none is known.
@@ -140,15 +141,15 @@ class HiddenLimits(Stateful):
         delivered = np.concatenate((u[None], saturated, _rate_limited(u, bounds[1])))
         misfits, plausible = _misfits(f, delivered, others)
         gains = (misfits[0] - misfits[1:]).reshape(2, -1)
-        self.found[gains[:, -1] < -EVIDENCE, j] = 0
+        self.found[(gains[:, -1] < -EVIDENCE) & plausible[0], j] *= EVIDENT
         gains = np.where(plausible[1:].reshape(2, -1), gains, 0.0)[:, :-1]
         kind, which = divmod(int(gains.argmax()), CANDIDATES)
         if not gains[kind, which] > EVIDENCE:
             return None
         best = 1 + kind * (CANDIDATES + 1) + which
-        slack, possible = _misfits(
-            f, _with_backlash(u, peaks[0] * (NEGLIGIBLE / GAIN) ** RUNGS), others
-        )
+        plays = peaks[0] * (NEGLIGIBLE / GAIN) ** RUNGS
+        dead = u - np.clip(u, -plays[:, None], plays[:, None])
+        slack, possible = _misfits(f, np.vstack([_with_backlash(u, plays), dead]), others)
         rubbing = _misfits(f, u[None], others, np.sign(recent[:, self._velocities]))[0][0]
         if not slack[possible].min(initial=rubbing) - misfits[best] > EVIDENCE:
             return None

@@ -5,7 +5,7 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.models.feedback import Feedback
 from scream_ros.models.lqr import lqr
-from scream_ros.safety.constants import SOFTER
+from scream_ros.safety.constants import FADE, SOFTER
 from scream_ros.stateful import Stateful
 
 
@@ -36,10 +36,10 @@ class AntiWindup(Stateful):
         self.left = 0.0
         self._z: Array = np.zeros(self._system.states)
 
-    def begin(self, z: Array, horizons: float) -> None:
+    def begin(self, z: Array) -> None:
         """Take over this part of the state, or go on for longer with the part that it has."""
         self._z = self._z if self.left else z
-        self.left = max(self.left, horizons * self._horizon)
+        self.left = (FADE + 1) * self._horizon
 
     def correction(self) -> Array:
         return min(self.left / self._horizon, 1.0) * self._relief.dot(self._z)

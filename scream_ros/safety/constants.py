@@ -29,7 +29,7 @@ WINDOW = 60  # steps that it looks back over
 ORDER = 3  # lags of the linear model that a limit must improve on
 CANDIDATES = 10  # limits of each kind that it tries
 GAIN = 3  # an actuator's gain is within this factor of the model's
-EVIDENCE = 12  # the log-likelihood ratio at which a limit is believed, or is given up
+EVIDENCE = 12  # the log-likelihood ratio at which a limit is believed, or is widened
 
 # Anti-windup
-SOFTER = 30  # times R: the cost of effort under which anti-windup brings a swing back
+SOFTER = 15  # times R: the cost of effort under which anti-windup brings a swing back

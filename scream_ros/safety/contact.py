@@ -6,7 +6,15 @@ from scream_ros.arrays import Array
 from scream_ros.models.feedback import Feedback
 from scream_ros.models.lqr import power_sum
 from scream_ros.safety.consistency import kinematics
-from scream_ros.safety.constants import EVIDENT, LOCKOUT, MEMORY, RECOVERY, SURPRISE, TRACE
+from scream_ros.safety.constants import (
+    EVIDENT,
+    LOCKOUT,
+    MEMORY,
+    NEGLIGIBLE,
+    RECOVERY,
+    SURPRISE,
+    TRACE,
+)
 from scream_ros.stateful import Stateful
 
 
@@ -89,7 +97,7 @@ class HardStops(Stateful):
         |velocity| < speed / SURPRISE,   |jump| > SURPRISE · its RMS,   speed > RMS velocity / 2,
 
     and it is as far out as it has been. A kick seldom ends at rest, and friction stops no joint
-    that is still at speed.
+    that is still at speed. A gentler contact shows as `Stiction` at the end of the range.
     """
 
     state = ("_last", "_squares", "_range", "_age")
@@ -110,6 +118,13 @@ class HardStops(Stateful):
 
     def restart(self) -> None:
         self._last = 0 * self._last
+
+    def furthest_out(self, states: list[int]) -> list[int]:
+        """Return those of the states that are positions, and have moved to an end of their range."""
+        joints = len(self._positions)
+        inside = (self._range - self._last[-1, : 2 * joints]).reshape(2, -1).min(axis=0)
+        travel = np.sqrt(self._squares[:joints]) * self._dt * len(self._mean)  # in a period
+        return [each for each in states if each in self._positions[inside < NEGLIGIBLE * travel]]
 
     def update(self, x: Array, w: Array) -> list[int]:
         """Take a period's states and the w that led to each. Return the positions that stopped."""

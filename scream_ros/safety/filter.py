@@ -6,6 +6,7 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.safety.constants import FADE, ROOM, SIZE, SLEW
+from scream_ros.safety.envelope import Envelope
 from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
@@ -15,8 +16,8 @@ class SafetyFilter(Stateful):
 
         energy:  vᵀΣv ≤ SIZE · E
         slew:    ΔvᵀΣΔv ≤ SLEW · its mean over 2 FADE horizons + E / (SLEW · horizon)
+        those of `Envelope`, and of `UnstableModes`
         limits:  ROOM · u_min ≤ v ≤ ROOM · u_max and |Δv| ≤ ROOM / 2 · du_max, input by input
-        modes:   those of `UnstableModes`
 
     and fades it out and in without a jolt. E is the monitor's energy bound.
 
@@ -24,7 +25,7 @@ class SafetyFilter(Stateful):
         fade: Rises from 0 to 1 after a start or a release, once `hold` steps have passed.
     """
 
-    state = ("fade", "hold", "_last", "_residue", "_releasing", "_slew")
+    state = ("fade", "hold", "envelope", "_last", "_residue", "_releasing", "_slew")
 
     def __init__(
         self, Sigma: Array, modes: UnstableModes, horizon: float, without: tuple[str, ...] = ()
@@ -32,6 +33,9 @@ class SafetyFilter(Stateful):
         self.modes, self.horizon = modes, horizon
         self._size = 1e100 if "energy" in without else SIZE
         self._smooth, self._guarded = "slew" not in without, "unstable modes" not in without
+        # With more unstable modes than inputs, the first bite of a limit can be the last.
+        margin = 1 if modes.fragile else 2
+        self.envelope = None if "envelope" in without else Envelope(len(Sigma), margin)
         self._root = np.linalg.cholesky(Sigma).T.copy()
         self.fade = self.hold = self._releasing = self._slew = 0.0
         self._last: Array = np.zeros(len(Sigma))
@@ -55,10 +59,13 @@ class SafetyFilter(Stateful):
         self._box = np.column_stack([lowest, highest, ROOM / 2 * change])
         self._ends = self._box.tolist()
 
-    def admit(self, v: Array, x: Array, bound: float, trust: Array, abrupt: bool = False) -> Array:
-        """Return what may be played of v in the state x. Each input is first scaled by `trust`.
+    def admit(
+        self, v: Array, u: Array, x: Array, bound: float, trust: Array, abrupt: bool = False
+    ) -> Array:
+        """Return what may be added of v to the feedback u, in the state x.
 
-        An `abrupt` v meets a blow that it has foreseen, and the floor of its slew is E / horizon.
+        Each input is first scaled by `trust`. An `abrupt` v meets a blow that it has foreseen, and
+        the floor of its slew is E / horizon.
         """
         size, share = self.energy(v), self.fade
         if size > self._size * bound:
@@ -73,13 +80,16 @@ class SafetyFilter(Stateful):
         if size > most and self._releasing < 0.5 and self._smooth:
             v, size = self._last + change * (most / size) ** 0.5, most
         self._slew += (size - self._slew) / (2 * FADE * self.horizon)
+        if self.envelope:
+            v = self.envelope.admit(v, self._last, u)
+        share = self.modes.share(x, v) if self._guarded else 1.0
+        v = share * v if share < 1 else v
         for value, last, (low, high, step) in zip(v.tolist(), self._last.tolist(), self._ends):
             if not (low <= value <= high and abs(value - last) <= step):
                 lowest, highest, steps = self._box.T
                 v = np.clip(np.clip(v, self._last - steps, self._last + steps), lowest, highest)
                 break
-        share = self.modes.share(x, v) if self._guarded else 1.0
-        self._last = v = share * v if share < 1 else v
+        self._last = v
         return v
 
     def advance(self) -> None:

@@ -1,11 +1,12 @@
 """The supervisor: a filter on every step, and a monitor that tells it how much to let through."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from scream_ros.arrays import Array
+from scream_ros.arrays import Array, windows
 from scream_ros.errors import ScreamError
 from scream_ros.learned import Learned, entry
 from scream_ros.models.feedback import Feedback
@@ -22,7 +23,7 @@ from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
 RULES = (
-    "energy", "slew", "unstable modes", "excursion", "lockout", "headroom", "stiction",
+    "energy", "slew", "envelope", "unstable modes", "excursion", "lockout", "headroom", "stiction",
     "hard stops", "consistency", "hidden limits", "anti-windup",
 )  # fmt: skip
 
@@ -129,9 +130,9 @@ class Supervisor(Stateful):
         """Take the last step's disturbance, the command that acted in it, and its effort."""
         self._noted = acting, effort, w
 
-    def admit(self, v: Array, error: Array) -> Array:
+    def admit(self, v: Array, u: Array, error: Array) -> Array:
         monitor, self._error = self.monitor, error
-        return self.filter.admit(v, error, monitor.bound, self.allowed, monitor.anticipates)
+        return self.filter.admit(v, u, error, monitor.bound, self.allowed, monitor.anticipates)
 
     def recover(self, wanted: Array, authority: float) -> Array:
         """Return the command to put through the limits: the wanted one, outside a recovery."""
@@ -163,7 +164,7 @@ class Supervisor(Stateful):
             and self._modes.at_stake(self._error, asked)
             and "anti-windup" not in self._without
         ):
-            self.antiwindup.begin(np.zeros(self._feedback.system.states), 1)
+            self.antiwindup.begin(np.zeros(self._feedback.system.states))
         if self.antiwindup.left:
             self.antiwindup.advance(applied - wanted)
         if applied is not asked and (
@@ -176,6 +177,8 @@ class Supervisor(Stateful):
     def update(self, period: Period, anticipates: bool) -> None:
         """Judge a period. `anticipates` says that v comes before the cost that it saves."""
         monitor, tick = self.monitor, self.monitor.tick
+        if self.filter.envelope:
+            self.filter.envelope.update(period.commands, tick)
         self._heed(monitor.update(period, self.hidden.disturbances(self._steps), anticipates))
         if "hidden limits" not in self._without:
             known = self.hidden.known
@@ -224,8 +227,9 @@ class Supervisor(Stateful):
         self._give_way([j])
         if self._rate is None or not shortfall.rate or "anti-windup" in self._without:
             return
-        behind = np.abs(missed).max() > LAG * self._horizon * self._rate[j]
-        if not (caused or behind) or not shortfall.certain:
+        lag = LAG * self._horizon  # one wild reading is missed by far, but not for so long
+        lasting = windows(np.abs(missed), min(math.ceil(lag), len(missed))).min(axis=1).max()
+        if not lasting > (0 if caused else lag * self._rate[j]) or not shortfall.certain:
             return
         self._delivered = self._delivered.copy()
         self._delivered[j] = self._asked[j] + missed[-1]
@@ -235,7 +239,7 @@ class Supervisor(Stateful):
         if not self.antiwindup.left:
             z, self.monitor.response = z + self.monitor.response, 0 * z
             self.filter.restart()
-        self.antiwindup.begin(loop.ahead.dot(z), FADE + 1)
+        self.antiwindup.begin(loop.ahead.dot(z))
 
     def _begin(self) -> None:
         feedback, horizon, without = self._feedback, self._horizon, self._without

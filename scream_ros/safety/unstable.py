@@ -31,14 +31,14 @@ class UnstableModes:
         falling = growing & (poles.imag == 0) & (poles.real > 0)
         coordinates = vectors[:, falling].real.T
         input_gains = coordinates @ system.B / (poles[falling].real[:, None] - 1)
-        self._fragile = len(coordinates) > system.inputs
-        kept = self._fragile | ~input_gains[:, limits.half == 0].any(axis=1)
+        self.fragile = len(coordinates) > system.inputs
+        kept = self.fragile | ~input_gains[:, limits.half == 0].any(axis=1)
         self.coordinates, self.input_gains = coordinates[kept], input_gains[kept]
         self._keep_within(*np.nan_to_num([limits.lower, limits.upper], posinf=0, neginf=0))
 
     def delivered(self, records: Array, found: Array) -> None:
         """Take each input's largest command so far, and its found limit of size or else 0."""
-        if self._fragile:
+        if self.fragile:
             limits, assumed = self._limits, np.where(found, found, 2 * records)
             self._keep_within(
                 *np.where(limits.half, [limits.lower, limits.upper], [-assumed, assumed])

@@ -11,6 +11,7 @@ from scream_ros.bench.robustness import flawed_shares
 from scream_ros.compensation.tuning import Forecast, Tuning
 from scream_ros.control.closed_loop import ClosedLoop
 from scream_ros.errors import ScreamError
+from scream_ros.safety.envelope import Envelope
 
 NO_SEARCH = Tuning(estimate_delay=False)  # a found delay's compensation is outside the bounds
 
@@ -93,6 +94,31 @@ def test_an_actuator_without_limits_is_given_none():
     assert not swing(ScreamControl, np.inf)[2].learned()["limits"].any()
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_v_never_takes_a_command_beyond_the_envelope_nor_holds_the_feedback_back(seed):
+    random, envelope = np.random.default_rng(seed), Envelope(3, margin=2)
+    envelope.update(random.normal(0, 1, (8, 3)), horizons=1)
+    size, slew = envelope.bounds
+    last = before = np.zeros(3)
+    for feedback, proposed in random.normal(0, random.choice([0.1, 1, 10]), (200, 2, 3)):
+        v = envelope.admit(proposed, last, feedback)
+        assert (np.abs(feedback + v) <= np.maximum(size, np.abs(feedback)) + 1e-12).all()
+        change, its_own = np.abs(feedback + v - before - last), np.abs(feedback - before)
+        free = np.abs(feedback + v) < size - 1e-12  # the bound on size comes last
+        assert (change <= np.maximum(slew, its_own) + 1e-12)[free & (v != 0)].all()
+        inside = np.abs([feedback + proposed, feedback + proposed - before - last]) <= [size, slew]
+        assert v[inside.all(axis=0)] == pytest.approx(proposed[inside.all(axis=0)])
+        last, before = v, feedback
+
+
+def test_the_envelope_widens_by_half_in_a_horizon_up_to_its_margin():
+    envelope, sizes = Envelope(1, margin=2), []
+    for _ in range(4):
+        envelope.update(np.array([[1.0], [-1]]), horizons=1)
+        sizes.append(envelope.bounds[0, 0])
+    assert sizes == pytest.approx([1, 1.5, 2, 2])
+
+
 @pytest.mark.parametrize(
     "setting",
     [
@@ -115,7 +141,7 @@ def test_a_limit_that_is_not_there_never_holds_an_arms_feedback_back(number):
 
 @pytest.mark.parametrize(
     ("number", "rule"),
-    [(11082, "hidden limits"), (10095, "hard stops")],
+    [(20772, "hidden limits"), (10095, "hard stops")],
 )
 def test_a_robot_that_is_lost_without_a_rule_is_held_with_it(number, rule):
     tunings = Tuning(), Tuning(without=(rule,))

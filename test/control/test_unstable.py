@@ -84,7 +84,7 @@ def test_the_learned_term_alone_never_takes_a_mode_past_its_share(seed):
     assert modes.share(x, -v) == 1
 
 
-@pytest.mark.parametrize("kick", [1.25, -1.25])
+@pytest.mark.parametrize("kick", [1.3, -1.3])
 def test_it_holds_a_kick_that_drops_a_saturated_lqr(kick):
     assert len(fly(plain, 8, kick)[0]) < 2500
     rows, reasons = fly(ScreamControl, 8, kick)

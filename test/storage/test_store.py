@@ -19,7 +19,7 @@ SAMPLES = Path(__file__).parents[1] / "samples"
 MOTORS = {"sharing": {"actuators": ["a", "b", "c"], "u_max": 30, "rates": [1, 2, 4]}}
 
 
-def run(path, changes=None, steps=200, robot=None):
+def run(path, changes=None, steps=200, robot=None, frozen=False):
     """Start from what is stored, fly, and save. Return the runtime and what was restored."""
     robot, store, found = robot or cart_pole(changes), Store(path), {}
 
@@ -28,6 +28,7 @@ def run(path, changes=None, steps=200, robot=None):
             store.restore_wear(allocator)
             found["wear"] = allocator.worn()
         found["note"] = store.restore_policy(robot, played.controller)
+        played.controller.frozen = frozen
         found["learned"] = played.controller.learned()
 
     played = Played(robot, prepare=restore)
@@ -135,8 +136,9 @@ def test_a_damaged_wear_file_is_refused_and_kept(path, text):
 def test_a_learned_state_of_each_format_still_helps(tmp_path, path, version):
     robot = load_robot(SAMPLES / "robot-1.yaml")
     shutil.copy(SAMPLES / f"learned-{version}.npz", path)
-    restored, fresh = (run(file, steps=400, robot=robot)[1] for file in (path, tmp_path / "new"))
-    assert restored["cost"] < 0.95 * fresh["cost"]
+    files = path, tmp_path / "new"
+    restored, fresh = (run(file, steps=400, robot=robot, frozen=True)[1] for file in files)
+    assert restored["cost"] < 0.7 * fresh["cost"]
 
 
 @pytest.mark.parametrize("version", [1, 2])
