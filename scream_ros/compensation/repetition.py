@@ -53,7 +53,8 @@ class Repetition(Stateful):
         phi, c = np.split(np.eye(len(F) + steps), [len(F)])
         self._to_phis = np.vstack([phi := F @ phi + np.outer(g, each) for each in c])
         self._shares, self._mix = np.zeros(2), WAYS[0]
-        self._settled = self._cost = self._level = self._peak = self.share = 0.0
+        self._cost = np.zeros(3)
+        self._settled = self._level = self._peak = self.share = 0.0
         self.assume(feedback)
         self.restart()
 
@@ -132,8 +133,8 @@ class Repetition(Stateful):
         paths = rollout.path(self._starts, v) + self._w.ravel().dot(rollout.from_w)
         outputs, self._starts = rollout.outputs(paths), paths[:, rollout.end :].copy()
         losses = paired(outputs @ self._weights, outputs)
-        self._cost += (float(losses[0]) - self._cost) * min(self._tick, 1)
-        self._level = max(self._level * self._keep, self._cost)
+        self._cost = self._cost + (losses - self._cost) * min(self._tick, 1)
+        self._level = max(self._level * self._keep, min(self._cost.tolist()))
         if cost is not None:
             given = scale * score(outputs, [cost] * rollout.steps, best.system.states)
             losses = given if np.isfinite(given).all() else 0 * losses

@@ -97,10 +97,11 @@ class HardStops(Stateful):
         |velocity| < speed / SURPRISE,   |jump| > SURPRISE · its RMS,   speed > RMS velocity / 2,
 
     and it is as far out as it has been. A kick seldom ends at rest, and friction stops no joint
-    that is still at speed. A gentler contact shows as `Stiction` at the end of the range.
+    that is still at speed. After a gentler contact it rests there: within a negligible part of
+    its usual travel in a period.
     """
 
-    state = ("_last", "_squares", "_range", "_age")
+    state = ("_last", "_squares", "_range", "_rested", "_age")
 
     def __init__(self, feedback: Feedback, steps: int, horizon: float) -> None:
         positions, velocities = kinematics(feedback)[:2]
@@ -115,16 +116,15 @@ class HardStops(Stateful):
         self._last = np.zeros((2, 4 * joints))  # the last two such rows
         self._squares = np.zeros(2 * joints)  # the means of velocity² and jump²
         self._range, self._age = np.zeros(2 * joints), 0.0  # the peaks of −position and position
+        self._rested: Array = np.zeros(2 * joints)  # horizons at each of them
 
     def restart(self) -> None:
         self._last = 0 * self._last
 
-    def furthest_out(self, states: list[int]) -> list[int]:
-        """Return those of the states that are positions, and have moved to an end of their range."""
-        joints = len(self._positions)
-        inside = (self._range - self._last[-1, : 2 * joints]).reshape(2, -1).min(axis=0)
-        travel = np.sqrt(self._squares[:joints]) * self._dt * len(self._mean)  # in a period
-        return [each for each in states if each in self._positions[inside < NEGLIGIBLE * travel]]
+    def resting(self, states: list[int]) -> list[int]:
+        """Return those of the states that have lain at an end of their range for a horizon."""
+        ends = np.tile(self._positions, 2)[self._rested >= 1]
+        return [each for each in states if each in ends]
 
     def update(self, x: Array, w: Array) -> list[int]:
         """Take a period's states and the w that led to each. Return the positions that stopped."""
@@ -148,4 +148,7 @@ class HardStops(Stateful):
         self._squares += (self._mean.dot(squares) - self._squares) * (self._tick / self._age)
         furthest = places.max(axis=0)
         self._range = furthest + np.maximum(self._range - furthest, 0) * (1 - self._tick / RECOVERY)
+        travel = np.sqrt(self._squares[:joints]) * (NEGLIGIBLE * self._dt * len(x))
+        inside = (self._range - places.min(axis=0)).reshape(2, -1)
+        self._rested = (self._rested + self._tick) * (inside < travel).ravel()
         return found

@@ -150,7 +150,7 @@ class Monitor(Stateful):
             stopped = []
         held = [] if calmed or "stiction" in without else held
         if held and performance.in_profit and "hard stops" not in without:
-            stopped = stopped or self.stops.furthest_out(held)
+            stopped = stopped or self.stops.resting(held)
         astray = astray and "excursion" not in without
         return Verdict(tripped, astray, held, stopped, recent.measured, idle)
 
