@@ -29,7 +29,7 @@ class Tuning:
         Forecast(240.0, 1e-4, 5),
     )
     rate: float = 0.4  # Hedge's, a horizon; raising it changes learner sooner, on less evidence
-    share: float = 0.003  # weight returned to the prior in each horizon
+    share: float = 0.01  # weight returned to the prior in each horizon
     switching: float = 0.1  # λ; raising it favours learners that change little
     radius: float = 3.0  # bound on M, against the size of the disturbance's effect
     abstain: float = 4.0  # the prior weight of M = 0, against 1 for a gradient learner

@@ -20,33 +20,35 @@ class Envelope(Stateful):
         bounds: Each input's size, then its slew.
     """
 
-    state = ("bounds", "_feedback", "_last")
+    state = ("bounds", "_seen", "_feedback")
 
     def __init__(self, inputs: int, margin: float) -> None:
-        self._margin, self.bounds = margin, np.zeros((2, inputs))
-        self._feedback, self._last = np.zeros((2, inputs))
+        self._margin, self._feedback = margin, np.zeros(inputs)
+        self.bounds, self._seen = np.zeros((2, 2, inputs))
         self.restored()
 
     def restored(self) -> None:
-        self._pairs: list[list[float]] = self.bounds.T.tolist()
+        self._unremarkable: list[list[float]] = (self.bounds / self._margin).T.tolist()
 
     def admit(self, v: Array, last: Array, feedback: Array) -> Array:
         """Return the nearest v that keeps within the bounds, given the last one."""
         before, self._feedback = self._feedback, feedback
-        now, then = (feedback + v).tolist(), (before + last).tolist()
-        for u, was, (size, slew) in zip(now, then, self._pairs):
-            if not (abs(u) <= size and abs(u - was) <= slew):
+        u, was = feedback + v, before + last
+        for now, then, (size, slew) in zip(u.tolist(), was.tolist(), self._unremarkable):
+            if not (abs(now) <= size and abs(now - then) <= slew):
                 sizes, slews = self.bounds
-                v = last + _within(v - last, feedback - before, slews)
-                return _within(v, feedback, sizes)
+                v = _within(last + _within(v - last, feedback - before, slews), feedback, sizes)
+                u = feedback + v
+                self._seen = np.maximum(self._seen, np.abs((u, u - was)))
+                break
         return v
 
-    def update(self, u: Array, horizons: float) -> None:
-        """Take the commands of so many horizons, as rows."""
-        seen = np.abs((u, u - np.concatenate((self._last[None], u[:-1])))).max(axis=1)
-        grown = np.minimum(self._margin * seen, self.bounds * EVIDENT**horizons)
-        self.bounds = np.maximum(np.maximum(self.bounds * (1 - horizons / RECOVERY), grown), seen)
-        self._last = u[-1].copy()
+    def widen(self, horizons: float) -> None:
+        """Let so many horizons pass."""
+        self.bounds = self.bounds * (1 - horizons / RECOVERY)
+        if self._seen.any():
+            grown = np.minimum(self._margin * self._seen, self.bounds * EVIDENT**horizons)
+            self.bounds, self._seen = np.max((self.bounds, grown, self._seen), axis=0), 0 * grown
         self.restored()
 
 

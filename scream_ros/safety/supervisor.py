@@ -23,7 +23,7 @@ from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
 RULES = (
-    "energy", "slew", "envelope", "unstable modes", "excursion", "lockout", "headroom", "stiction",
+    "energy", "envelope", "unstable modes", "excursion", "lockout", "headroom", "stiction",
     "hard stops", "consistency", "hidden limits", "anti-windup",
 )  # fmt: skip
 
@@ -131,8 +131,8 @@ class Supervisor(Stateful):
         self._noted = acting, effort, w
 
     def admit(self, v: Array, u: Array, error: Array) -> Array:
-        monitor, self._error = self.monitor, error
-        return self.filter.admit(v, u, error, monitor.bound, self.allowed, monitor.anticipates)
+        self._error = error
+        return self.filter.admit(v, u, error, self.monitor.bound, self.allowed)
 
     def recover(self, wanted: Array, authority: float) -> Array:
         """Return the command to put through the limits: the wanted one, outside a recovery."""
@@ -178,7 +178,7 @@ class Supervisor(Stateful):
         """Judge a period. `anticipates` says that v comes before the cost that it saves."""
         monitor, tick = self.monitor, self.monitor.tick
         if self.filter.envelope:
-            self.filter.envelope.update(period.commands, tick)
+            self.filter.envelope.widen(tick)
         self._heed(monitor.update(period, self.hidden.disturbances(self._steps), anticipates))
         if "hidden limits" not in self._without:
             known = self.hidden.known
