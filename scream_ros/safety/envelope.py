@@ -13,7 +13,7 @@ class Envelope(Stateful):
         |u| ≤ size    and    |Δu| ≤ slew,    input by input.
 
     The feedback itself is never held back. Each bound is at least the largest value so far, and
-    grows to `margin` times that by a factor of EVIDENT in a horizon. So a limit or a wall that
+    grows to twice that by a factor of EVIDENT in a horizon. So a limit or a wall that
     nobody declared is met gently, and can be found while the robot is still easy to bring back.
 
     Attributes:
@@ -22,13 +22,13 @@ class Envelope(Stateful):
 
     state = ("bounds", "_seen", "_feedback")
 
-    def __init__(self, inputs: int, margin: float) -> None:
-        self._margin, self._feedback = margin, np.zeros(inputs)
+    def __init__(self, inputs: int) -> None:
+        self._feedback: Array = np.zeros(inputs)
         self.bounds, self._seen = np.zeros((2, 2, inputs))
         self.restored()
 
     def restored(self) -> None:
-        self._unremarkable: list[list[float]] = (self.bounds / self._margin).T.tolist()
+        self._unremarkable: list[list[float]] = (self.bounds / 2).T.tolist()
 
     def admit(self, v: Array, last: Array, feedback: Array) -> Array:
         """Return the nearest v that keeps within the bounds, given the last one."""
@@ -47,7 +47,7 @@ class Envelope(Stateful):
         """Let so many horizons pass."""
         self.bounds = self.bounds * (1 - horizons / RECOVERY)
         if self._seen.any():
-            grown = np.minimum(self._margin * self._seen, self.bounds * EVIDENT**horizons)
+            grown = np.minimum(2 * self._seen, self.bounds * EVIDENT**horizons)
             self.bounds, self._seen = np.max((self.bounds, grown, self._seen), axis=0), 0 * grown
         self.restored()
 

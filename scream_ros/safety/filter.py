@@ -32,9 +32,8 @@ class SafetyFilter(Stateful):
         self.modes, self.horizon = modes, horizon
         self._size = 1e100 if "energy" in without else SIZE
         self._guarded = "unstable modes" not in without
-        # With more unstable modes than inputs, the first bite of a limit can be the last.
-        margin = 1 if modes.fragile else 2
-        self.envelope = None if "envelope" in without else Envelope(len(Sigma), margin)
+        # Holding a command at the envelope opens the loop, which a fragile plant does not survive.
+        self.envelope = None if modes.fragile or "envelope" in without else Envelope(len(Sigma))
         self._root = np.linalg.cholesky(Sigma).T.copy()
         self.fade = self.hold = self._releasing = 0.0
         self._last: Array = np.zeros(len(Sigma))

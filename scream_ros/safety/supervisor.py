@@ -183,11 +183,10 @@ class Supervisor(Stateful):
         if "hidden limits" not in self._without:
             known = self.hidden.known
             shortfall = self.hidden.update(self._steps, tick)
-            if shortfall or known:
+            if shortfall or known or self._modes.fragile:
                 self._apply_limits()
             if shortfall:
                 self._meet(shortfall)
-            self._modes.delivered(self.hidden.records[0], self.hidden.found[0])
         target = np.maximum(self.trust.shares, 0) * monitor.consistency.agreement(
             monitor.performance.plain
         )
@@ -250,8 +249,11 @@ class Supervisor(Stateful):
 
     def _apply_limits(self) -> None:
         lower, upper, change = self.hidden.limits
+        assumed = change
+        if self._modes.fragile:  # a rate limit that nobody knows of may be at the fastest slew yet
+            assumed = np.where(np.isinf(change), self.hidden.records[1], change)
         # A found limit of size does not clip v, since that would be a kick.
-        self.filter.keep_within(self._limits.lower, self._limits.upper, change)
+        self.filter.keep_within(self._limits.lower, self._limits.upper, assumed)
         ends = np.column_stack([lower, upper]).clip(-1e300, 1e300)
         self._clear = (ends + (1 - ROOM) / 2 * np.abs(ends) * [1, -1]).tolist()
         self._modes.delivered(self.hidden.records[0], self.hidden.found[0])

@@ -96,7 +96,7 @@ def test_an_actuator_without_limits_is_given_none():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_v_never_takes_a_command_beyond_the_envelope_nor_holds_the_feedback_back(seed):
-    random, envelope = np.random.default_rng(seed), Envelope(3, margin=2)
+    random, envelope = np.random.default_rng(seed), Envelope(3)
     last = np.zeros(3)
     for before in random.normal(0, 1, (8, 3)):
         envelope.admit(last, last, before)
@@ -113,8 +113,8 @@ def test_v_never_takes_a_command_beyond_the_envelope_nor_holds_the_feedback_back
         last, before = v, feedback
 
 
-def test_the_envelope_widens_by_half_in_a_horizon_up_to_its_margin():
-    envelope, sizes = Envelope(1, margin=2), []
+def test_the_envelope_widens_by_half_in_a_horizon_up_to_twice_the_command():
+    envelope, sizes = Envelope(1), []
     for _ in range(4):
         envelope.admit(np.zeros(1), np.zeros(1), np.ones(1))
         envelope.widen(horizons=1)
