@@ -1,18 +1,15 @@
 """What each addition to the paper's controller buys: the cost with that one part taken out."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from scream_ros.bench.cases import Case, draw
+from scream_ros.bench import rules
 from scream_ros.bench.charts import OURS, bars
 from scream_ros.bench.disturbances import cartpole_trials
-from scream_ros.bench.flawed import FlawedCase, draw_flawed
 from scream_ros.bench.generality import arm_with_encoders, noisy_tone_bob, soft_tone_bob
 from scream_ros.bench.results import Result
-from scream_ros.bench.robustness import cost, flawed_shares
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.bench.trial import total
 from scream_ros.compensation.tuning import DEFAULT
@@ -31,14 +28,6 @@ VARIANTS = {
     "no look-ahead": replace(DEFAULT, look_ahead=False),
     "no delay estimate": replace(DEFAULT, estimate_delay=False),
     "no supervisor": replace(DEFAULT, supervised=False),
-}
-# Each rule guards against something rare, which a sample of a few hundred robots would miss.
-NEEDED_BY: dict[str, tuple[Callable[[int, float], Case | FlawedCase], int]] = {
-    "stiction": (draw, 572),
-    "hard stops": (draw_flawed, 10095),
-    "consistency": (draw_flawed, 10189),
-    "hidden limits": (draw_flawed, 11082),
-    "anti-windup": (draw_flawed, 10047),
 }
 
 
@@ -67,24 +56,4 @@ def run(out: Path, options: Options) -> list[Result]:
         for variant, spent in zip(VARIANTS, row[1:], strict=True)
     ]
     bars(results, out / "ablation.png")
-    return results + _rules(options)
-
-
-def _rules(options: Options) -> list[Result]:
-    """Take out one rule of the supervisor at a time, on a robot that is known to need it."""
-    jobs = [(rule, options.quick) for rule in NEEDED_BY]
-    return [
-        Result(f"{rule}, on case {NEEDED_BY[rule][1]}", variant, share)
-        for rule, shares in zip(NEEDED_BY, parallel(_with_and_without, jobs, options, "rules"))
-        for variant, share in zip(("with the rule", "without it"), shares)
-    ]
-
-
-def _with_and_without(job: tuple[str, bool]) -> list[float]:
-    rule, quick = job
-    family, number = NEEDED_BY[rule]
-    case = family(number, 2.0 if quick else 40.0)
-    tunings = DEFAULT, replace(DEFAULT, without=(rule,))
-    if isinstance(case, FlawedCase):
-        return [outcome.cost for outcome in flawed_shares(case, tunings)]
-    return [cost(case, "scream", tuning=tuning) / cost(case, "lqr") for tuning in tunings]
+    return results + rules.run(options)

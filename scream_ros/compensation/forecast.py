@@ -29,7 +29,7 @@ class Forecasters(Stateful):
     state that the LQR's loop would have under the predictable part of the disturbance.
 
     The ridge pulls Θ towards "c fades away", and harder while the fit predicts badly. Each is
-    solved about once in its memory, but at most in every other period.
+    solved every 2 to 16 periods: the shorter its memory, the more often.
     """
 
     state = (
@@ -41,7 +41,7 @@ class Forecasters(Stateful):
         self.taps, self.settings = taps, settings
         periods = np.array([each.memory for each in settings]) * taps.horizon / taps.steps
         self._keep = np.exp(-1 / periods)[:, None, None]
-        self._intervals = [int(np.clip(each / 1.2, 2, 16)) for each in periods]
+        self._intervals = [int(np.clip(3 * each.memory, 2, 16)) for each in settings]
         self.best = best = feedback.optimal()
         self._excess = None if best is feedback else feedback.gain - best.gain
         self._powers = list(squares(np.ascontiguousarray(best.closed.T), taps.doublings))

@@ -15,6 +15,7 @@ DECAYS = np.geomspace(0.01, 1, 5)  # of the gusts, in a horizon
 NOISES = (1e-4, 2e-3, 0.03, 0.5, 1e3)  # white noise's power over the source's; the last is none
 DAMPING = 0.002  # of each resonator: its tone wanders by about this share
 ALIKE = 1e-5  # of c's power: smaller errors tell no models apart, or a clean tone would jolt M
+UNLIKELY = 1e-4  # a model with less belief is left out of the mixture, to save time
 SHARE = 0.12  # of the belief returns to the prior in each horizon
 
 
@@ -41,6 +42,7 @@ class Resonators(Stateful):
         self._feedback, self._taps = feedback, taps
         self._poles = np.exp(np.append((1j - DAMPING) * RATES, -DECAYS) / taps.horizon)
         self._z, self._squares = _models(tuple(taps.poles), tuple(self._poles))
+        self._upper = np.triu_indices(len(taps.poles) + 1)
         self._share = SHARE * taps.steps / taps.horizon / len(self._squares)
         self.beliefs = np.full(len(self._squares), 1 / len(self._squares))
         self.decision: Array = np.zeros(feedback.system.inputs * taps.size)
@@ -59,23 +61,27 @@ class Resonators(Stateful):
             states = np.linalg.solve(eye / poles.conj() - best.closed, best.B @ M + disturb)
             M = M + (self._feedback.gain - best.gain) @ states
         both = np.concatenate((M, S), axis=1).reshape(len(poles), -1)
-        self._responses = np.vstack([both.real, -both.imag])
+        self._responses = np.stack([both.real, -both.imag], axis=1)
 
     def update(self, rows: Array) -> None:
         """Take a period's rows of φ and the c that followed it."""
         taps, inputs = self._taps, self._feedback.system.inputs
         pooled = (rows.reshape(len(rows), -1, taps.channels) * taps.worth).swapaxes(0, 1)
         pooled = pooled.reshape(len(pooled), -1)
-        errors = np.abs(self._squares.dot(pooled.dot(pooled.T).ravel()))
+        errors = np.abs(self._squares.dot(pooled.dot(pooled.T)[self._upper]))
         errors += ALIKE * pooled[-1].dot(pooled[-1]) + TINY
-        beliefs = self.beliefs * np.maximum(errors.min() / errors, 1e-9) ** len(rows)
+        beliefs = self.beliefs * np.exp(-len(rows) * np.log(errors / errors.min()))
         beliefs /= beliefs.sum()
         self.beliefs = beliefs + self._share
-        z = np.einsum("np,ntcp->tcp", beliefs.reshape(len(NOISES), -1), self._z)
-        both = z.reshape(len(z), -1).dot(self._responses).reshape(len(z), -1, taps.channels)
+        likely = np.flatnonzero(beliefs > UNLIKELY)
+        z = self._z[likely] * beliefs[likely, None, None]
+        responses = self._responses[likely % len(self._poles)].reshape(2 * len(z), -1)
+        both = (
+            z.reshape(2 * len(z), -1).T.dot(responses).reshape(len(taps.poles), -1, taps.channels)
+        )
         both = both.swapaxes(0, 1).reshape(-1, taps.size)
         self.decision, self.sums = both[:inputs].ravel(), both[inputs:]
-        self._fit = z[:, 0].sum(axis=1)
+        self._fit = z[:, 0].sum(axis=0)
 
     def expected(self, phi: Array) -> Array:
         """Return the forecast of the next c."""
@@ -84,15 +90,16 @@ class Resonators(Stateful):
 
 @lru_cache(maxsize=8)  # a delay is adopted within a step, and does not change these
 def _models(taps: tuple[float, ...], poles: tuple[complex, ...]) -> tuple[Array, Array]:
-    """Return z by noise, tap, real or imaginary part and pole; and the map to the squared errors.
+    """Return z by model, real or imaginary part and tap; and the map to the squared errors.
 
-    A model's error is [−Re z, 1] · [φ; c], so its square is linear in their moments.
+    A model's error is [−Re z, 1] · [φ; c], so its square is linear in the upper triangle of their
+    moments. The models go by noise, then by pole.
     """
     F, g = filter_bank(np.array(taps))
     z = np.array([_amplitudes(F, g, pole) for pole in poles])
-    errors = np.concatenate((-z[:, 0], np.ones_like(z[:, 0, :, :1])), axis=2).swapaxes(0, 1)
-    squares = errors[..., None] * errors[..., None, :]
-    return z.transpose(2, 3, 1, 0).copy(), squares.reshape(-1, (len(g) + 1) ** 2)
+    z = z.transpose(2, 0, 1, 3).reshape(-1, 2, len(g))
+    errors, (i, j) = np.column_stack([-z[:, 0], np.ones(len(z))]), np.triu_indices(len(g) + 1)
+    return z, errors[:, i] * errors[:, j] * np.where(i == j, 1, 2)
 
 
 def _amplitudes(F: Array, g: Array, pole: complex) -> Array:

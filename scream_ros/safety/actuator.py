@@ -142,17 +142,21 @@ class HiddenLimits(Stateful):
         misfits, plausible = _misfits(f, delivered, others)
         gains = (misfits[0] - misfits[1:]).reshape(2, -1)
         self.found[(gains[:, -1] < -EVIDENCE) & plausible[0], j] *= EVIDENT
+        # Deep in a swing there is little evidence, so a known rate limit stands until disproved.
+        known = None
+        if self.found[1, j] and gains[1, -1] > 0 and (delivered[-1] != u)[-WINDOW // 3 :].any():
+            known = Shortfall(j, True, measured or m == 1, delivered[-1] - u)
         gains = np.where(plausible[1:].reshape(2, -1), gains, 0.0)[:, :-1]
         kind, which = divmod(int(gains.argmax()), CANDIDATES)
         if not gains[kind, which] > EVIDENCE:
-            return None
+            return known
         best = 1 + kind * (CANDIDATES + 1) + which
         plays = peaks[0] * (NEGLIGIBLE / GAIN) ** RUNGS
         dead = u - np.clip(u, -plays[:, None], plays[:, None])
         slack, possible = _misfits(f, np.vstack([_with_backlash(u, plays), dead]), others)
         rubbing = _misfits(f, u[None], others, np.sign(recent[:, self._velocities]))[0][0]
         if not slack[possible].min(initial=rubbing) - misfits[best] > EVIDENCE:
-            return None
+            return known
         self.found[kind, j] = bounds[kind, which]
         return Shortfall(j, bool(kind), measured or m == 1, delivered[best] - u)
 

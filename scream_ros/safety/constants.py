@@ -10,6 +10,7 @@ CYCLE = 20  # in seconds: the memory of the peaks, for a v that anticipates
 
 # The filter
 SIZE = 6  # vᵀΣv is at most this many energy bounds
+SLEW = 9  # a change in v, squared, is at most this many times its recent mean
 ROOM = 0.8  # of a limit; half as much of a rate limit, or of an unstable mode's recoverable region
 APPROACH = 3  # times its own rate: how fast v may bring an unstable mode to that bound
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.safety.constants import FADE, ROOM, SIZE
+from scream_ros.safety.constants import FADE, ROOM, SIZE, SLEW
 from scream_ros.safety.envelope import Envelope
 from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
@@ -15,6 +15,7 @@ class SafetyFilter(Stateful):
     """Admits as much of a proposed v as meets, in this order,
 
         energy:  vᵀΣv ≤ SIZE · E
+        slew:    ΔvᵀΣΔv ≤ SLEW · its mean over 2 FADE horizons + E / (SLEW · horizon)
         those of `Envelope`, and of `UnstableModes`
         limits:  ROOM · u_min ≤ v ≤ ROOM · u_max and |Δv| ≤ ROOM / 2 · du_max, input by input
 
@@ -24,18 +25,18 @@ class SafetyFilter(Stateful):
         fade: Rises from 0 to 1 after a start or a release, once `hold` steps have passed.
     """
 
-    state = ("fade", "hold", "envelope", "_last", "_residue", "_releasing")
+    state = ("fade", "hold", "envelope", "_last", "_residue", "_releasing", "_slew")
 
     def __init__(
         self, Sigma: Array, modes: UnstableModes, horizon: float, without: tuple[str, ...] = ()
     ) -> None:
         self.modes, self.horizon = modes, horizon
         self._size = 1e100 if "energy" in without else SIZE
-        self._guarded = "unstable modes" not in without
+        self._smooth, self._guarded = "slew" not in without, "unstable modes" not in without
         # Holding a command at the envelope opens the loop, which a fragile plant does not survive.
         self.envelope = None if modes.fragile or "envelope" in without else Envelope(len(Sigma))
         self._root = np.linalg.cholesky(Sigma).T.copy()
-        self.fade = self.hold = self._releasing = 0.0
+        self.fade = self.hold = self._releasing = self._slew = 0.0
         self._last: Array = np.zeros(len(Sigma))
         self._residue = self._last
         self._box = np.zeros((len(Sigma), 3))
@@ -57,8 +58,13 @@ class SafetyFilter(Stateful):
         self._box = np.column_stack([lowest, highest, ROOM / 2 * change])
         self._ends = self._box.tolist()
 
-    def admit(self, v: Array, u: Array, x: Array, bound: float, trust: Array) -> Array:
-        """Return what may be added of v to the feedback u in the state x, scaled by `trust`."""
+    def admit(
+        self, v: Array, u: Array, x: Array, bound: float, trust: Array, abrupt: bool = False
+    ) -> Array:
+        """Return what may be added of v to the feedback u in the state x, scaled by `trust`.
+
+        An `abrupt` v meets a blow that it has foreseen, and the floor of its slew is E / horizon.
+        """
         size, share = self.energy(v), self.fade
         if size > self._size * bound:
             share *= (self._size * bound / size) ** 0.5
@@ -66,6 +72,12 @@ class SafetyFilter(Stateful):
             v = v * trust * share
         if self._releasing:
             v = v + self._releasing * self._residue
+        change = v - self._last
+        floor = bound / self.horizon / (1 if abrupt else SLEW)
+        size, most = self.energy(change), SLEW * self._slew + floor
+        if size > most and self._releasing < 0.5 and self._smooth:
+            v, size = self._last + change * (most / size) ** 0.5, most
+        self._slew += (size - self._slew) / (2 * FADE * self.horizon)
         if self.envelope:
             v = self.envelope.admit(v, self._last, u)
         share = self.modes.share(x, v) if self._guarded else 1.0

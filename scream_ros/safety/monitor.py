@@ -62,16 +62,17 @@ class Monitor(Stateful):
     saved less than DEMANDED for LOCKOUT horizons has E ≤ CUT · the cost measured without it,
     whenever the cost is above that: on a loop that rings, a wrong v feeds the ringing.
 
-    The robot is astray when its cost to go passes the peak of plain feedback's. If v
-    anticipates, and so comes before the cost that it saves, both peaks are twice those of a CYCLE.
+    The robot is astray when its cost to go passes the peak of plain feedback's.
 
     Attributes:
         bound: E, for the filter.
         response: The state of the model's response to v.
+        anticipates: Whether v comes before the cost that it saves. E and the furthest excursion
+            are then twice their peaks over a CYCLE.
     """
 
     state = (
-        "bound", "response", "performance", "consistency", "stiction", "stops",
+        "bound", "anticipates", "response", "performance", "consistency", "stiction", "stops",
         "_energy", "_recent", "_peaks",
     )  # fmt: skip
 
@@ -87,7 +88,7 @@ class Monitor(Stateful):
         self.stiction = Stiction(feedback, steps, horizon)
         self.stops = HardStops(feedback, steps, horizon)
         self.bound = self._energy = 0.0
-        self._recent = np.zeros(3)
+        self.anticipates, self._recent = False, np.zeros(3)
         # Of the plain cost and of the plain cost to go; then of E and the latter over a cycle.
         self._peaks: Array = np.zeros(4)
         rates = [self.tick / MEMORY, self.tick / (2 * MEMORY)]
@@ -123,7 +124,7 @@ class Monitor(Stateful):
         latest = max(plain, coming), to_go.plain, self._energy, to_go.plain
         self._peaks = np.maximum(self._keep * self._peaks, latest)
         peak, furthest, cycles_energy, cycles_furthest = self._peaks.tolist()
-        self._energy = self._following(recent, coming, peak)
+        self._energy, self.anticipates = self._following(recent, coming, peak), anticipates
         self.bound = 2 * max(self._energy, cycles_energy) if anticipates else self._energy
         astray = to_go.measured > (2 * cycles_furthest if anticipates else furthest)
 

@@ -23,7 +23,7 @@ from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
 RULES = (
-    "energy", "envelope", "unstable modes", "excursion", "lockout", "headroom", "stiction",
+    "energy", "slew", "envelope", "unstable modes", "excursion", "lockout", "headroom", "stiction",
     "hard stops", "consistency", "hidden limits", "anti-windup",
 )  # fmt: skip
 
@@ -37,6 +37,7 @@ class Supervisor(Stateful):
 
     state = (
         "filter", "monitor", "trust", "hidden", "antiwindup", "allowed", "_asked", "_delivered",
+        "_searching",
     )  # fmt: skip
 
     def __init__(
@@ -57,6 +58,7 @@ class Supervisor(Stateful):
         self._error: Array = np.zeros(feedback.system.states)
         self.antiwindup = AntiWindup(feedback, horizon)
         self._asked = self._delivered = np.zeros(feedback.system.inputs)
+        self._searching = False
         self.forget()
 
     def forget(self) -> None:
@@ -131,8 +133,8 @@ class Supervisor(Stateful):
         self._noted = acting, effort, w
 
     def admit(self, v: Array, u: Array, error: Array) -> Array:
-        self._error = error
-        return self.filter.admit(v, u, error, self.monitor.bound, self.allowed)
+        monitor, self._error = self.monitor, error
+        return self.filter.admit(v, u, error, monitor.bound, self.allowed, monitor.anticipates)
 
     def recover(self, wanted: Array, authority: float) -> Array:
         """Return the command to put through the limits: the wanted one, outside a recovery."""
@@ -173,6 +175,8 @@ class Supervisor(Stateful):
             short = np.flatnonzero(asked != applied).tolist()
         if short and "headroom" not in self._without:
             self._give_way(short)
+        if self._searching:
+            self._search()
 
     def update(self, period: Period, anticipates: bool) -> None:
         """Judge a period. `anticipates` says that v comes before the cost that it saves."""
@@ -180,19 +184,21 @@ class Supervisor(Stateful):
         if self.filter.envelope:
             self.filter.envelope.widen(tick)
         self._heed(monitor.update(period, self.hidden.disturbances(self._steps), anticipates))
-        if "hidden limits" not in self._without:
-            known = self.hidden.known
-            shortfall = self.hidden.update(self._steps, tick)
-            if shortfall or known or self._modes.fragile:
-                self._apply_limits()
-            if shortfall:
-                self._meet(shortfall)
+        self._searching = "hidden limits" not in self._without  # in the next step, which is idle
         target = np.maximum(self.trust.shares, 0) * monitor.consistency.agreement(
             monitor.performance.plain
         )
         missing = (0.0 if monitor.performance.locked_out > 0 else target) - self.allowed
         settled = max(map(abs, missing.tolist())) < 1e-3
         self.allowed = self.allowed + (missing if settled else missing * tick)
+
+    def _search(self) -> None:
+        known, self._searching = self.hidden.known, False
+        shortfall = self.hidden.update(self._steps, self.monitor.tick)
+        if shortfall or known or self._modes.fragile:
+            self._apply_limits()
+        if shortfall:
+            self._meet(shortfall)
 
     def _heed(self, verdict: Verdict) -> None:
         monitor, trust, cost = self.monitor, self.trust, verdict.cost
