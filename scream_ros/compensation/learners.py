@@ -22,7 +22,7 @@ from scream_ros.models.rollout import Rollout, score, slopes
 from scream_ros.stateful import Stateful
 
 MEMORY = 18  # horizons, of the covariance and of the disturbance's size
-LEVEL, SUDDEN = 10, 0.4  # Hedge's unit: the mean cost of 10 horizons, and at least 0.4 of the last
+LEVEL, SUDDEN = 4, 0.4  # Hedge's unit: the mean cost of 4 horizons, and at least 0.4 of the last
 RISE, FALL = 0.5, 4  # the most that one period moves a log-weight: trust is slower won than lost
 FORESIGHT = 0.25  # of the forecast enters the cost to go; at 1 a wrong one would confirm itself
 LONGEST, RESONATORS = 4, 4  # the priors of the last forecaster and of the resonators

@@ -72,11 +72,14 @@ class LongMemory(Stateful):
         dt: Seconds in a step.
         ahead: Steps to forecast.
         guides: Channels of the guide, if that is not the signal itself.
+
+    Attributes:
+        missing: Whether the newest samples were unlike their forecast, whatever its skill.
     """
 
     state = (
         "search", "_signal", "_guide", "_pending", "_filled", "_lags", "_weights", "_errors",
-        "_ages", "_best", "_quiet",
+        "_ages", "_best", "_quiet", "missing",
     )  # fmt: skip
 
     def __init__(self, channels: int, dt: float, ahead: int, guides: int | None = None) -> None:
@@ -96,7 +99,7 @@ class LongMemory(Stateful):
         self._lags = np.full((2 + REMEMBERED, KEPT), shortest)
         self._weights = np.zeros(self._lags.shape)
         self._errors, self._ages = np.zeros(2 + REMEMBERED), np.zeros(REMEMBERED)
-        self._best, self._quiet = 0, longest
+        self._best, self._quiet, self.missing = 0, longest, False
 
     @property
     def skill(self) -> float:
@@ -171,9 +174,10 @@ class LongMemory(Stateful):
         if not scored:
             return
         missed = self._guide.delayed(self._lags, self._weights, -count, count) - guide.ravel()
-        self._errors *= math.exp(-count / (SCORED * self.search.longest))
-        self._errors += (missed * missed).sum(axis=1)
+        errors, share = (missed * missed).sum(axis=1), count / (SCORED * self.search.longest)
+        self._errors = self._errors * math.exp(-share) + errors
         self._best = int(self._errors.argmin())
+        self.missing = bool(errors[self._best] > ALIKE * max(errors[0], share * self._errors[0]))
 
     def _forecast(self, trail: Trail) -> Array:
         used = np.count_nonzero(self._weights[self._best])  # the unused places come last

@@ -143,7 +143,8 @@ class Repetition(Stateful):
         values = paired(self._starts.dot(best.P) + ahead, self._starts).copy()
         losses, self._values = losses + values - self._values, values
         regrets = (losses - losses[0]) / (self._level + TINY)
-        self.hedge.update(np.minimum(np.maximum(regrets, -30), 30))
+        # When a pattern changes, the quick learners may do even worse than its outdated forecast.
+        self.hedge.update(np.minimum(np.maximum(regrets, 0 if self.memory.missing else -30), 30))
         if not self.memory.skill:  # with no forecast, the third way would keep any weight it had
             self.hedge.start_from(self.hedge.prior)
         weights = self.hedge.weights[1:]
