@@ -131,21 +131,25 @@ class Controller(Stateful):
                 supervisor.note(w, self.disturbance.acting, exerted)
             v = supervisor.admit(v, u, x if target is None else x - target)
         self._v = self._added = v if share == 1 else share * v
-        if self._loop is not self.feedback:
-            # Predicting over a found delay outlasts a release: saturation needs the margin most.
-            trust = share * (supervisor.ceiling if supervisor else 1.0)
-            self._added = self._v + trust * (
-                self.feedback.effort(x, sent) - self._loop.effort(x, sent)
-            )
-        if feedforward is not None:  # it closes no loop, so it needs no bound but the trust
-            trust = share * (supervisor.ceiling if supervisor else 1.0)
-            self._added = self._added + trust * feedforward
+        if self._loop is not self.feedback or feedforward is not None:
+            self._added = self._v + share * self._unfiltered(x, sent, feedforward)
         self._wanted = u = u + self._added
         if supervisor:
             u = supervisor.recover(u, share)
         self._u, self._pending = self.limits.clip(u, sent[0]), True
         self._w = self._origin if w is None else w
         return self._u.copy()
+
+    def _unfiltered(self, x: Array, sent: Array, feedforward: Array | None) -> Array:
+        """Return what is added outside the filter, and so is scaled by the trust alone.
+
+        Predicting over a found delay outlasts a release, since saturation needs the margin most.
+        A setpoint's feedforward closes no loop.
+        """
+        term = 0 * self._v if feedforward is None else feedforward
+        if self._loop is not self.feedback:
+            term = term + self.feedback.effort(x, sent) - self._loop.effort(x, sent)
+        return self.supervisor.ceiling * term if self.supervisor else term
 
     def learn(self, applied: ArrayLike | None = None, cost: Cost | None = None) -> None:
         """Finish the step. This is the slow half.

@@ -96,9 +96,9 @@ class HardStops(Stateful):
 
         |velocity| < speed / SURPRISE,   |jump| > SURPRISE · its RMS,   speed > RMS velocity / 2,
 
-    and it is as far out as it has been. A kick seldom ends at rest, and friction stops no joint
-    that is still at speed. After a gentler contact it rests there: within a negligible part of
-    its usual travel in a period.
+    it is as far out as it has been, and it is as slow a step later. A kick seldom ends at rest, and
+    friction stops no joint that is still at speed. After a gentler contact a joint rests at the
+    end of its range: within a negligible part of its usual travel in a period.
     """
 
     state = ("_last", "_squares", "_range", "_rested", "_age")
@@ -113,7 +113,7 @@ class HardStops(Stateful):
             :, np.concatenate((positions, positions, velocities, n + velocities))
         ]
         self._select[:, :joints] *= -1
-        self._last = np.zeros((2, 4 * joints))  # the last two such rows
+        self._last = np.zeros((3, 4 * joints))  # the last three such rows
         self._squares = np.zeros(2 * joints)  # the means of velocity² and jump²
         self._range, self._age = np.zeros(2 * joints), 0.0  # the peaks of −position and position
         self._rested: Array = np.zeros(2 * joints)  # horizons at each of them
@@ -130,16 +130,17 @@ class HardStops(Stateful):
         """Take a period's states and the w that led to each. Return the positions that stopped."""
         joints = len(self._positions)
         rows = np.concatenate((self._last, np.concatenate((x, w), axis=1).dot(self._select)))
-        self._last, places, now = rows[-2:], rows[2:, : 2 * joints], rows[2:, 2 * joints :].copy()
-        now[:, joints:] -= rows[1:-1, 3 * joints :]
+        self._last, places = rows[-3:], rows[2:-1, : 2 * joints]
+        now = rows[2:-1, 2 * joints :].copy()
+        now[:, joints:] -= rows[1:-2, 3 * joints :]
         squares, found = now * now, []
         jolts = (squares[:, joints:] > SURPRISE**2 * self._squares[joints:]).nonzero()
         for t, k in zip(*jolts) if self._age else ():
-            earlier, before, velocity = rows[t : t + 3, 2 * joints + k].tolist()
+            earlier, before, velocity, after = rows[t : t + 4, 2 * joints + k].tolist()
             sign, side = (1, joints + k) if before > 0 else (-1, k)
             speed = min(sign * earlier, sign * before, sign * (velocity - now[t, joints + k]))
             if (
-                SURPRISE * abs(velocity) < speed
+                SURPRISE * max(abs(velocity), abs(after)) < speed
                 and 4 * speed**2 > self._squares[k]
                 and places[t, side] >= self._range[side] - speed * self._dt
             ):

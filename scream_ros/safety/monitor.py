@@ -149,7 +149,8 @@ class Monitor(Stateful):
         if anticipates and performance.in_profit:  # a joint that leans into a blow is stopped too
             stopped = []
         held = [] if calmed or "stiction" in without else held
-        if held and performance.in_profit and "hard stops" not in without:
+        worsening = performance.in_profit and recent.measured > EVIDENT * performance.measured
+        if held and worsening and "hard stops" not in without:
             stopped = stopped or self.stops.resting(held)
         astray = astray and "excursion" not in without
         return Verdict(tripped, astray, held, stopped, recent.measured, idle)
