@@ -8,7 +8,7 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.learned import Learned, entry
 from scream_ros.stateful import Stateful
-from scream_ros.trim.axis import Axes, Axis, Phase
+from scream_ros.trim.axis import STANDING_BACK, Axes, Axis, Phase
 from scream_ros.trim.exploration import Exploration
 from scream_ros.trim.features import SIZE, Features
 from scream_ros.trim.learners import Learners
@@ -44,7 +44,9 @@ class TrimCompensator(Stateful):
         self.learners = Learners(count, dt, steps, averaged)
         self.repetition = Repetition(limit, dt, steps)
         self._ones = np.ones(SIZE)
-        self.axes = Axes(Axis(each, steps * dt) for each in limit.tolist())
+        self.axes = Axes(
+            Axis(*each, steps * dt) for each in zip(limit.tolist(), amplitude.tolist())
+        )
         self.trimming, self._tried = np.zeros((2, count))
         # y, its target, v and ŷ, from the step before the period on
         self._log, self._filled = np.zeros((steps + 1, 4, count)), 0
@@ -60,7 +62,7 @@ class TrimCompensator(Stateful):
         self._filled, self.trimming = 0, 0 * self.trimming
         for index, axis in enumerate(self.axes):
             seconds = self._settle(index, y[index], r[index], v[index])
-            if axis.phase in (Phase.SETTLING, Phase.TRIMMING, Phase.RELEASED):
+            if axis.phase in (Phase.SETTLING, Phase.TRIMMING, *STANDING_BACK):
                 axis.settle(seconds)
         self._log[0] = y, r, v, self.models.predicted
 
@@ -148,13 +150,15 @@ class TrimCompensator(Stateful):
             elif axis.unsettled:
                 self.features.settle(index, d[index, -1], self.models.predicted[index])
                 self.features.expect(index, axis.monitor.known[1] ** 0.5)
-        self.trimming = np.array([axis.phase == Phase.TRIMMING for axis in self.axes]) * 1.0
+        self.trimming = np.array([axis.playing for axis in self.axes]) * 1.0
+        cautious = np.array([axis.phase == Phase.CAUTIOUS for axis in self.axes])
         counts = np.array([axis.learning for axis in self.axes])
         if self.models.known.any():
             self.repetition.update(signals[2] + self.learners.proposed(), d[:, 1:], counts, frozen)
+            self.repetition.plan *= ~cautious
         if counts.any() and not frozen:
             self.learners.update(signals[2], peaks, counts)
-        self.learners.mix(peaks.unfamiliar <= 0)
+        self.learners.mix(peaks.unfamiliar <= 0, cautious)
 
     def _explore_again(self, index: int) -> None:
         """The test signal stays small beside the error, so that exploring does no harm."""

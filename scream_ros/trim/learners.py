@@ -147,12 +147,16 @@ class Learners(Stateful):
         )
         self.hedge.start_from(weights[0])
         self._on_the_move = weights[1]
-        self.mix(np.ones(len(self._level), dtype=bool))
+        everywhere = np.ones(len(self._level), dtype=bool)
+        self.mix(everywhere, ~everywhere)
         self.decision = self._mixture.copy()
 
-    def mix(self, familiar: NDArray[np.bool_]) -> None:
-        """Choose the θ to play. Where the reference is not `familiar`, that is feedback alone."""
+    def mix(self, familiar: NDArray[np.bool_], cautious: NDArray[np.bool_]) -> None:
+        """Choose the θ to play: with no feedback if `cautious`, and no other unless `familiar`."""
         self._mixture = (self.hedge.weights[1:, :, None] * self._policies).sum(axis=0).T.copy()
+        if cautious.any():
+            feedforward = self._policies[0].T * (1 - self.hedge.weights[0])
+            self._mixture = np.where(cautious, feedforward, self._mixture)
         self._mixture[PREVIEW.start : DISTURBANCE.start] *= familiar
 
     def _recall_weights(self, moving: NDArray[np.bool_]) -> None:

@@ -34,11 +34,33 @@ class Summary(NamedTuple):
     moving: float  # 1 if the reference moved. A rest does not lower the extremes of the moves.
 
 
-class AxisMonitor(Stateful):
-    """Four tests, each of which releases the correction.
+class Stall(Stateful):
+    """y stands still for PATIENCE, while its error and ŷ's move both pass the test signal's size.
 
-    - Blocked: y stands still, off its reference, while ŷ moves further than friction explains.
-    - Surprised: the disturbance is NOVEL, and the error shows that trim is STRUGGLING with it.
+    The test signal overcomes friction, so this shows a shallow contact before v leans on it.
+    """
+
+    state = ("_y", "_predicted", "_seconds")
+
+    def __init__(self, amplitude: float, period: float) -> None:
+        self._amplitude, self._period = amplitude, period
+        self._y = self._predicted = self._seconds = 0.0
+
+    def lasts(self, now: Summary) -> bool:
+        self._seconds += self._period
+        if abs(now.y - self._y) > STILL * self._amplitude:
+            self._y, self._predicted, self._seconds = now.y, now.predicted, 0.0
+        least = min(abs(now.predicted - self._predicted), abs(now.error))
+        return self._seconds > PATIENCE and least > self._amplitude
+
+
+class AxisMonitor(Stateful):
+    """Four tests, each of which makes the axis stand back.
+
+    - Blocked: y stands still, off its reference, while ŷ moves further than friction explains, or
+      there is a `Stall`.
+    - Surprised: the disturbance is NOVEL, and the error shows that trim is STRUGGLING with it,
+      or Gv is beyond any error of the untrimmed robot's, and so has wound up.
       A model that has become wrong shows in this way, since its error passes for a disturbance.
     - Contradicted: the model claims a saving, yet the error is near the untrimmed robot's peak.
     - The `Performance` monitor, which locks out a correction that costs more than it saves.
@@ -50,11 +72,11 @@ class AxisMonitor(Stateful):
 
     state = (
         "performance", "blocked", "surprised", "novel", "peak", "_y", "_predicted", "_low", "_high",
-        "_roughness", "_usual", "_lasted", "_young", "_leeway", "_path", "_centre",
+        "_roughness", "_usual", "_lasted", "_young", "_leeway", "_path", "_centre", "_stall",
     )  # fmt: skip
 
-    def __init__(self, limit: float, period: float) -> None:
-        self._limit, self._period = limit, period
+    def __init__(self, limit: float, amplitude: float, period: float) -> None:
+        self._limit, self._period, self._stall = limit, period, Stall(amplitude, period)
         self._y = self._predicted = self._leeway = self.peak = 0.0
         self.blocked = False
         self.begin(0.0, 0.0)
@@ -87,12 +109,13 @@ class AxisMonitor(Stateful):
     def judge(self, now: Summary) -> bool:
         """Take a period in which the correction was played. Say whether it must go."""
         self._compare(now)
-        self.surprised = self.novel and now.measured > STRUGGLING * self._usual
+        wound_up = now.own > self.peak
+        self.surprised = self.novel and (now.measured > STRUGGLING * self._usual or wound_up)
         self._lasted = max(self._lasted + self._period * (1 if self.surprised else -0.5), 0)
         if self.blocked or (now.plain > 2 * now.measured > 2 * CONTRADICTED * self.peak):
             return True
         if self.surprised:
-            return self._lasted > PATIENCE or now.measured > HARMFUL * self.peak
+            return self._lasted > PATIENCE or now.measured > HARMFUL * self.peak or wound_up
         self._get_used_to(now)
         idle = now.own < NEGLIGIBLE * now.measured + TINY
         # A wrong model overstates the plain error, so it is believed only while trim is working.
@@ -107,6 +130,7 @@ class AxisMonitor(Stateful):
             self.anchor(now.y, now.predicted)
         elif abs(now.predicted - self._predicted) > self._leeway:
             self.blocked = self.blocked or abs(now.error) > abs(now.y - self._y)
+        self.blocked |= self._stall.lasts(now)
         d, spread = now.y - now.predicted, self._high - self._low
         if self._young:
             self._low, self._centre, self._high = d - spread / 2, d, d + spread / 2
