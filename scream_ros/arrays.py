@@ -53,7 +53,8 @@ def rows(name: str, value: ArrayLike, size: int) -> Array:
     """Return any number of rows of `size` entries, none at all included, each below 1e50."""
     array = numbers(name, value)
     if array.shape[1:] != (size,):
-        array = matrix(name, array, (None, size)) if array.size else np.zeros((0, size))
+        shape = (1 if array.shape == (size,) else None, size)
+        array = matrix(name, array, shape) if array.size else np.zeros((0, size))
     if not np.vdot(array, array) < 1e100:
         raise ScreamError(f"{name}: every entry must be finite and below 1e50")
     return array

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from scream_ros.arrays import Array, numbers, vector
+from scream_ros.arrays import Array, numbers, rows, vector
 from scream_ros.control.controller import SNAPSHOT_FORMAT, Status, checked_authority
 from scream_ros.errors import ScreamError
 from scream_ros.learned import Learned
@@ -104,7 +104,7 @@ class ScreamTrim(Stateful):
             self.learn()
         try:
             sample = self._checked_sample(reference, measured)
-            ahead = None if preview is None else self._checked_preview(preview)
+            ahead = None if preview is None else rows("preview", preview, self.axes)
         except ScreamError:
             self.gap()
             raise
@@ -225,14 +225,6 @@ class ScreamTrim(Stateful):
         if not np.abs(sample).max() < LARGEST:
             raise ScreamError(f"measured and reference: every entry must be below {LARGEST:g}")
         return sample
-
-    def _checked_preview(self, preview: ArrayLike) -> Array | None:
-        rows = np.atleast_1d(numbers("preview", preview))
-        if rows.ndim == 1 and (self.axes == 1 or rows.size in (0, self.axes)):
-            rows = rows.reshape(-1, self.axes)
-        if rows.ndim != 2 or rows.shape[1] != self.axes:
-            raise ScreamError(f"preview: expected rows of {self.axes} values, got {rows.shape}")
-        return rows if len(rows) else None
 
 
 def _count(name: str, value: Any, most: int) -> int:

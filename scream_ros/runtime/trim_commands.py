@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.models.limits import beside
 from scream_ros.runtime import events
 from scream_ros.runtime.commands import Commands
 from scream_ros.runtime.design import Design
@@ -146,10 +147,7 @@ class TrimCommands(Commands):
         return self._unlimited and all(abs(u - r) <= limit for u, r, limit in triples)
 
     def _blend(self, own: Array, seconds: float) -> Array:
-        """r + v, for the v nearest to own + share · left for which
-
-            |v| ≤ limit,   |Δ(r + v)| ≤ max(du_max · seconds, |Δr|),
-            min(u_min, r) ≤ r + v ≤ max(u_max, r).
+        """r + v, for the v nearest to own + share · left that keeps the law's own `Bounds`.
 
         For speeds, v is zero while r is: a robot that is told to stand gets just that.
         """
@@ -158,10 +156,10 @@ class TrimCommands(Commands):
         wanted = own + self._share * self._left
         v = np.clip(wanted, -self._limit, self._limit)
         if self._command is not None:
-            change = r - nearest(self._command - self.u, r, robot.wrap)
-            room = np.maximum(robot.du_max * max(seconds, 1e-9), np.abs(change))
-            v = np.clip(v, self.u - change - room, self.u - change + room)
-        v = np.clip(v, np.minimum(robot.u_min - r, 0), np.maximum(robot.u_max - r, 0))
+            moved = r - nearest(self._command - self.u, r, robot.wrap)
+            most = robot.du_max * max(seconds, 1e-9)
+            v = beside(v, moved, -most, most, self.u)
+        v = beside(v, r, robot.u_min, robot.u_max)
         if self._law.parks(r):
             v, self._share = 0 * v, 0.0
         self._exact = bool((v == wanted).all())

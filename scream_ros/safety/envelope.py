@@ -3,6 +3,7 @@
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.models.limits import beside
 from scream_ros.safety.constants import EVIDENT, RECOVERY
 from scream_ros.stateful import Stateful
 
@@ -37,7 +38,8 @@ class Envelope(Stateful):
         for now, then, (size, slew) in zip(u.tolist(), was.tolist(), self._unremarkable):
             if not (abs(now) <= size and abs(now - then) <= slew):
                 sizes, slews = self.bounds
-                v = _within(last + _within(v - last, feedback - before, slews), feedback, sizes)
+                v = beside(v, feedback - before, -slews, slews, last)
+                v = beside(v, feedback, -sizes, sizes)
                 u = feedback + v
                 self._seen = np.maximum(self._seen, np.abs((u, u - was)))
                 break
@@ -50,9 +52,3 @@ class Envelope(Stateful):
             grown = np.minimum(2 * self._seen, self.bounds * EVIDENT**horizons)
             self.bounds, self._seen = np.max((self.bounds, grown, self._seen), axis=0), 0 * grown
         self.restored()
-
-
-def _within(ours: Array, theirs: Array, bound: Array) -> Array:
-    """Shrink `ours`, at most to nothing, until |ours + theirs| ≤ bound."""
-    lowest, highest = np.minimum(-bound - theirs, 0), np.maximum(bound - theirs, 0)
-    return np.minimum(np.maximum(ours, lowest), highest)

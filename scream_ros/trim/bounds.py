@@ -3,7 +3,7 @@
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.models.limits import Limits
+from scream_ros.models.limits import Limits, beside
 from scream_ros.stateful import Stateful
 
 FADE_IN = 1.5  # seconds
@@ -23,15 +23,20 @@ class Bounds(Stateful):
         last: The v that was played last.
     """
 
-    state = ("fade", "last", "_mean", "_residues", "_residue", "_wanted", "_steady", "_whole")
+    state = ("fade", "last", "_mean", "_residues", "_wanted")
+    fade: Array
+    last: Array
+    _mean: Array
+    _wanted: Array
+    _residues: Array
+    _steady: bool
 
     def __init__(self, limit: Array, limits: Limits, dt: float) -> None:
         self._limit, self._lowest, self._limits = limit, -limit, limits
         self._bounded = bool(np.isfinite([limits.lower, limits.upper]).any())
         self._rise, self._keep = dt / FADE_IN, np.exp(-dt / np.array(DECAYS))[:, None]
         self._smoothing = min(dt / MEAN, 1)
-        self.fade, self.last, self._mean, self._residue, self._wanted = np.zeros((5, len(limit)))
-        self._residues, self._steady, self._whole = np.zeros((2, len(limit))), False, False
+        self.restart()
 
     def admit(
         self, v: Array, test: Array | float, share: float, reference: Array, before: Array
@@ -45,12 +50,9 @@ class Bounds(Stateful):
         if not self._steady:
             v += self._residue
         if limits.rate_limited:
-            moved = reference - before
-            v = np.maximum(v, self.last + np.minimum(-limits.change - moved, 0))
-            v = np.minimum(v, self.last + np.maximum(limits.change - moved, 0))
+            v = beside(v, reference - before, -limits.change, limits.change, self.last)
         if self._bounded:
-            v = np.maximum(v, np.minimum(limits.lower - reference, 0))
-            v = np.minimum(v, np.maximum(limits.upper - reference, 0))
+            v = beside(v, reference, limits.lower, limits.upper)
         return np.minimum(np.maximum(v, self._lowest), self._limit)
 
     def advance(self, played: Array) -> None:
@@ -68,17 +70,18 @@ class Bounds(Stateful):
         """
         released = (self.fade > 0) & (wanted == 0)
         if released.any():
-            self._residues[:, released] = np.array([self._mean, self.last - self._mean])[
-                :, released
-            ]
-            self._residue = self._residues.sum(axis=0)
+            parts = np.array([self._mean, self.last - self._mean])
+            self._residues = np.where(released, parts, self._residues)
         self._wanted, self.fade = wanted * 1.0, self.fade * wanted
-        self._steady = not (self._residue.any() or (self.fade != wanted).any())
-        self._whole = bool((self.fade == 1).all())
+        self.restored()
 
     def restart(self) -> None:
         """Start again from no correction at all."""
-        self.fade, self.last, self._mean, self._residue, self._wanted = np.zeros(
-            (5, len(self.last))
-        )
-        self._residues, self._whole = 0 * self._residues, False
+        self.fade, self.last, self._mean, self._wanted = np.zeros((4, len(self._limit)))
+        self._residues = np.zeros((2, len(self._limit)))
+        self.restored()
+
+    def restored(self) -> None:
+        self._residue = self._residues.sum(axis=0)
+        self._steady = not (self._residues.any() or (self.fade != self._wanted).any())
+        self._whole = bool((self.fade == 1).all())

@@ -9,7 +9,7 @@ from scream_ros.arrays import Array
 from scream_ros.learned import Learned, entry
 from scream_ros.stateful import Stateful
 from scream_ros.trim.axis import STANDING_BACK, Axes, Axis, Phase
-from scream_ros.trim.exploration import Exploration
+from scream_ros.trim.exploration import Exploration, Fitting
 from scream_ros.trim.features import SIZE, Features
 from scream_ros.trim.learners import Learners
 from scream_ros.trim.models import Models
@@ -32,15 +32,15 @@ class TrimCompensator(Stateful):
     """
 
     state = (
-        "exploration", "models", "features", "learners", "repetition", "axes", "trimming",
-        "_log", "_filled", "_tried",
+        "exploration", "fitting", "models", "features", "learners", "repetition", "axes",
+        "trimming", "_log", "_filled", "_tried",
     )  # fmt: skip
 
     def __init__(self, dt: float, limit: Array, amplitude: Array, averaged: int, seed: int) -> None:
         count, steps = len(limit), min(max(round(PERIOD / dt), 2), 32)
         self._dt, self._limit, self._amplitude = dt, limit, amplitude
         self.exploration, self.models = Exploration(count, dt, seed), Models(count, dt)
-        self.features = Features(count, dt, steps)
+        self.fitting, self.features = Fitting(self.exploration), Features(count, dt, steps)
         self.learners = Learners(count, dt, steps, averaged)
         self.repetition = Repetition(limit, dt, steps)
         self._ones = np.ones(SIZE)
@@ -94,8 +94,10 @@ class TrimCompensator(Stateful):
             self._update(frozen)
             self._filled, self._log[0] = 0, self._log[-1]
             if self._exploring and not frozen:
-                self._fit_one(y, r, v)
+                self._take_fit(y, r, v)
+                self._begin_fit()
         if self._exploring:
+            self.fitting.advance()
             self._prepare_test()
         return ended
 
@@ -170,25 +172,33 @@ class TrimCompensator(Stateful):
         self.axes[index].explore()
         self._tried[index], self._exploring = 0, True
 
-    def _fit_one(self, y: Array, r: Array, v: Array) -> None:
-        """Fit an axis whose record is ready. A fit is slow, so there is at most one a period."""
+    def _begin_fit(self) -> None:
+        """Start on the next axis whose record is ready, unless one is being fitted."""
         exploration = self.exploration
         full = exploration.rows == exploration.length
         early = self.models.known & (exploration.seconds >= self._tried + EARLY)
-        for index in np.flatnonzero((exploration.amplitude > 0) & (full | early)).tolist()[:1]:
-            fit, self._tried[index] = exploration.fit(index), exploration.seconds[index]
-            if fit.response and (full[index] or fit.significance > CLEAR):
-                exploration.end(index)
-                self.models.assume(index, fit.response, fit.error)
-                self._assume(index)
-                self.learners.forget(index)
-                self.axes[index].monitor.begin(fit.spread, fit.roughness)
-                settling = self._settle(index, y[index], r[index], v[index])
-                self.axes[index].accept(settling, REHEARSAL)
-            elif full[index]:
-                stood = np.ptp(exploration.record(index)[2]) < self._limit[index]
-                exploration.end(index)
-                self.axes[index].reject(fit.verdict, float(y[index]), bool(stood))
+        ready = np.flatnonzero((exploration.amplitude > 0) & (full | early)).tolist()
+        if ready and self.fitting.axis < 0:
+            self.fitting.begin(ready[0])
+            self._tried[ready[0]] = exploration.seconds[ready[0]]
+
+    def _take_fit(self, y: Array, r: Array, v: Array) -> None:
+        index, rows, fit = self.fitting.axis, self.fitting.rows, self.fitting.fit
+        if fit is None:
+            return
+        self.fitting.end()
+        full = rows == self.exploration.length
+        if fit.response and (full or fit.significance > CLEAR):
+            self.exploration.end(index)
+            self.models.assume(index, fit.response, fit.error)
+            self._assume(index)
+            self.learners.forget(index)
+            self.axes[index].monitor.begin(fit.spread, fit.roughness)
+            self.axes[index].accept(self._settle(index, y[index], r[index], v[index]), REHEARSAL)
+        elif full:
+            stood = np.ptp(self.exploration.record(index, rows)[2]) < self._limit[index]
+            self.exploration.end(index)
+            self.axes[index].reject(fit.verdict, float(y[index]), bool(stood))
 
     def _assume(self, index: int) -> None:
         response = self.models.response(index)

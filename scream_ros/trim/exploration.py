@@ -1,10 +1,14 @@
 """The test signal, and the record that each axis's response is fitted to."""
 
+import math
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.stateful import Stateful
-from scream_ros.trim.fit import Fit, fit_response
+from scream_ros.trim.fit import Fit, fit_in_slices
 
 DURATION = 19.5  # seconds
 ROW = 0.01  # seconds: a quicker loop's record holds the means of blocks of steps
@@ -70,11 +74,56 @@ class Exploration(Stateful):
         """Note that the next step does not follow the last."""
         self._broken = True
 
-    def record(self, axis: int) -> Array:
+    def record(self, axis: int, rows: int) -> Array:
         """Return the test signal, the command, the measurement, and whether each row is valid."""
-        test, u, y, valid = self._record[axis, 1 : self.rows[axis]].T
+        test, u, y, valid = self._record[axis, 1:rows].T
         return np.array([test, u, y, valid > 1 - 0.5 / self.block])
 
-    def fit(self, axis: int) -> Fit:
-        test, u, y, valid = self.record(axis)
-        return fit_response(test, u, y, valid, self.dt, self.block)
+
+class Fitting(Stateful):
+    """The fit of one axis's record, spread over the steps so that it overruns none of them.
+
+    Attributes:
+        axis: The one being fitted, or −1.
+        rows: How much of its record there was at the start.
+        fit: The result, once there is one.
+    """
+
+    state = ("axis", "rows", "_done")
+
+    def __init__(self, exploration: Exploration) -> None:
+        self._exploration, self._slices = exploration, math.ceil(exploration.dt / ROW)
+        self.end()
+
+    def begin(self, axis: int) -> None:
+        self.axis, self.rows, self._done = axis, int(self._exploration.rows[axis]), 0
+        self.restored()
+
+    def end(self) -> None:
+        self.axis, self.rows, self._done = -1, 0, 0
+        self.restored()
+
+    def advance(self) -> None:
+        """Do a step's share of the work."""
+        if self.axis < 0 or self.fit:
+            return
+        if self._left is None:
+            self.restored()
+        self._done += self._slices
+        self._work(self._slices)
+
+    def restored(self) -> None:
+        self.fit: Fit | None = None
+        self._left: Iterator[Fit | None] | None = None
+        if self.axis >= 0:
+            exploration = self._exploration
+            test, u, y, valid = exploration.record(self.axis, self.rows)
+            self._left = fit_in_slices(test, u, y, valid, exploration.dt, exploration.block)
+            self._work(self._done)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A generator cannot be copied, so a copy does the finished slices again."""
+        return vars(self) | {"_left": None}
+
+    def _work(self, slices: int) -> None:
+        self.fit = next(filter(None, islice(self._left or (), slices)), None)

@@ -6,6 +6,7 @@ reduced to a delay and a few poles. That model must explain the answer to the te
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -44,19 +45,47 @@ def fit_response(test: Array, u: Array, y: Array, valid: Array, dt: float, block
 
     A row that is not `valid` does not follow the one before it.
     """
+    return next(filter(None, fit_in_slices(test, u, y, valid, dt, block)))
+
+
+def fit_in_slices(
+    test: Array, u: Array, y: Array, valid: Array, dt: float, block: int
+) -> Iterator[Fit | None]:
+    """The same, about 2 ms of work at a time. It yields None until the fit is done."""
     changes = np.diff([test, u, y]) * valid[1:]
     if not (changes[0].any() and changes[2].any()):
-        return Fit(SILENT)
+        yield Fit(SILENT)
+        return
     arx = _Arx(changes[1], changes[2], valid[1:], dt * block, direct=block > 1)
+    for _ in range(3):
+        yield None
+        arx.refit()
     omega = frequencies(dt)
     seen = omega * block <= math.pi
     measured, deviation = np.zeros(len(omega), dtype=complex), np.ones(len(omega))
     measured[seen], deviation[seen] = arx.response(omega[seen] * block)
     # Where the grid is finer than the record resolves, its points are not independent.
     crowding = np.maximum(math.tau / (len(y) * block) / np.gradient(omega), 1)
-    response = _reduced(omega, measured, deviation * np.sqrt(crowding), dt, block)
+    candidates = []
+    for order in range(1, ORDER + 1):
+        yield None
+        candidates += _reduced(omega, measured, deviation * np.sqrt(crowding), dt, block, order)
+    yield None
+    ranked = (response for _, response in sorted(candidates, key=lambda each: each[0]))
+    response = next((each for each in ranked if each.decay > omega[0]), None)
     if response is None:
-        return Fit(UNSTABLE)
+        yield Fit(UNSTABLE)
+        return
+    modelled = response.at(omega)
+    misfit = np.maximum(np.abs(measured - modelled) - deviation, 0)
+    error = misfit + np.minimum(deviation, np.where(seen, UNSEEN, 1) * np.abs(modelled))
+    yield _validated(response, error, arx, changes, dt, block)
+
+
+def _validated(
+    response: Response, error: Array, arx: "_Arx", changes: Array, dt: float, block: int
+) -> Fit:
+    """`changes` are those of the test signal, the command and the measurement."""
     expected, followed = _through(response, block, changes[0], changes[1] - changes[0])
     gain, significance = arx.regress(changes[2], expected, followed)
     if not significance > SIGNIFICANT:
@@ -67,9 +96,6 @@ def fit_response(test: Array, u: Array, y: Array, valid: Array, dt: float, block
         return Fit(OTHER_GAIN)
     if not abs(gain - 1) < 0.5:
         return Fit(INCONSISTENT)
-    modelled = response.at(omega)
-    misfit = np.maximum(np.abs(measured - modelled) - deviation, 0)
-    error = misfit + np.minimum(deviation, np.where(seen, UNSEEN, 1) * np.abs(modelled))
     moves = changes[2] - expected - followed * response.reference_scale
     moves *= np.arange(len(moves)) > min(response.settling / block, len(moves) / 4)
     roughness = uniform_filter1d((moves / block) ** 2, max(round(0.1 / dt / block), 1)).max()
@@ -96,19 +122,22 @@ class _Arx:
         # The last rows stand for what the filters would have held of the time before the record.
         self._transients = self._poles[:, None] ** np.arange(len(y))
         filtered = self._filtered(y, self._y_lags), self._filtered(u, self._u_lags)
-        X = np.vstack((*filtered, self._transients))
-        usable = uniform_filter1d(1.0 - valid, 8, origin=3, mode="constant", cval=1) < 0.01
-        self._weights = weights = usable * 1.0
-        for _ in range(3):
-            self._weights, moments = weights, (X * weights) @ X.T
-            ridge = np.diag(1e-12 * moments.diagonal() + TINY)
-            self._inverse = np.linalg.inv(moments + ridge)
-            self._theta = np.linalg.solve(moments + ridge, X @ (weights * y))
-            squares = (y - self._theta @ X) ** 2 * usable
-            local = uniform_filter1d(squares, max(round(0.2 / dt), 5))
-            usual = np.quantile(local, 0.75) + TINY
-            weights = usable * usual / np.maximum(local, usual)
+        self._X, self._y, self._dt = np.vstack((*filtered, self._transients)), y, dt
+        self._usable = uniform_filter1d(1.0 - valid, 8, origin=3, mode="constant", cval=1) < 0.01
+        self._following: Array = self._usable * 1.0
+
+    def refit(self) -> None:
+        """Solve the weighted least squares, and weigh the rows anew for the next round."""
+        X, y, usable, self._weights = self._X, self._y, self._usable, self._following
+        moments = (X * self._weights) @ X.T
+        ridge = np.diag(1e-12 * moments.diagonal() + TINY)
+        self._inverse = np.linalg.inv(moments + ridge)
+        self._theta = np.linalg.solve(moments + ridge, X @ (self._weights * y))
+        squares = (y - self._theta @ X) ** 2 * usable
         self._variance = squares @ self._weights / max(usable.sum() - len(X), 1) + TINY
+        local = uniform_filter1d(squares, max(round(0.2 / self._dt), 5))
+        usual = np.quantile(local, 0.75) + TINY
+        self._following = usable * usual / np.maximum(local, usual)
 
     def response(self, omega: Array) -> tuple[Array, Array]:
         """Return G = B / (1 − A) at each frequency, and its standard deviation."""
@@ -162,8 +191,10 @@ class _Arx:
         return np.array(rows)
 
 
-def _reduced(omega: Array, G: Array, deviation: Array, dt: float, block: int) -> Response | None:
-    """Return the stable model with the least χ² plus a price for each pole.
+def _reduced(
+    omega: Array, G: Array, deviation: Array, dt: float, block: int, order: int
+) -> list[tuple[float, Response]]:
+    """Return the best few models with so many poles, each after its χ² plus a price for those.
 
     One more measurement says that a servo's steady gain is near 1, unless the data say otherwise.
     """
@@ -172,21 +203,18 @@ def _reduced(omega: Array, G: Array, deviation: Array, dt: float, block: int) ->
     delays = np.arange(0, math.ceil(LONGEST_DELAY / dt) + 1, block)
     scale = math.exp(np.average(np.log(omega[1:]), weights=(weights * np.abs(G) ** 2)[1:]))
     s = (np.exp(1j * omega) - 1) / scale
-    undelayed = G * np.exp(1j * delays[:, None] * omega)
-    candidates = []
-    for order in range(1, ORDER + 1):
-        b, a, misfits = _rational(s, undelayed, weights, order)
-        for index in np.argsort(misfits)[:4]:
-            price = misfits[index] * 1.15**order + 12 * order
-            candidates.append((price, order, b[index], a[index], int(delays[index])))
-    for _, order, b, a, delay in sorted(candidates, key=lambda each: each[0]):
-        powers = scale ** np.arange(order, -1, -1)
-        b, a = np.append(b, 0) * powers, np.append(a, 1) * powers
+    numerators, denominators, misfits = _rational(
+        s, G * np.exp(1j * delays[:, None] * omega), weights, order
+    )
+    candidates, powers = [], scale ** np.arange(order, -1, -1)
+    for index in np.argsort(misfits)[:4]:
+        b, a = np.append(numerators[index], 0) * powers, np.append(denominators[index], 1) * powers
         for _ in range(order, ORDER):  # a pole and a zero at z = 0 fill the order up
             b, a = np.convolve(b, [1, 1]), np.convolve(a, [1, 1])
-        if np.isfinite([b, a]).all() and b[0] and Response(b, a, delay).decay > omega[1]:
-            return Response(b, a, delay)
-    return None
+        if np.isfinite([b, a]).all() and b[0]:
+            price = misfits[index] * 1.15**order + 12 * order
+            candidates.append((price, Response(b, a, int(delays[index]))))
+    return candidates
 
 
 def _rational(s: Array, G: Array, weights: Array, order: int) -> tuple[Array, Array, Array]:

@@ -143,6 +143,24 @@ def test_it_lets_go_of_a_wall_within_a_second_and_resumes_after_it(trained):
     assert (rms(errors[-100:]) < 0.05 * rms(plain[-100:])).all()
 
 
+def test_it_does_not_lean_on_a_wall_that_the_reference_is_only_just_inside(trained):
+    trim, axes = trained
+    rest = sines(DT, DT, COUNT, TRAINED)
+    follow(trim, axes, rest.repeat(150, axis=0), 0.01)
+    stuck = axes.y + 0.01
+    v = [trim.step(stuck, rest[0] + 0.006) - rest[0] - 0.006 for _ in range(100)]
+    assert np.abs(v[round(1.5 / DT) :]).max() < 0.01 * LIMIT
+
+
+def test_a_surprise_takes_the_feedback_away_and_leaves_the_lead(trained):
+    trim, axes = trained
+    errors, _, plain = go_on(trained, 2)
+    r = sines(2, DT, COUNT, TRAINED + 2)
+    shoved = follow(trim, axes, r, shaking(2, TRAINED + 2) + 0.08)[0]
+    assert all(reason.startswith("reduced") for reason in trim.status().reasons[:2])
+    assert (rms(shoved[50:] - 0.08) < 0.2 * rms(plain))[:2].all()
+
+
 def test_when_the_robot_changes_it_backs_off_and_learns_the_new_response(trained):
     axes = trained[1]
     axes.b = np.roll(np.pad(axes.b, ((0, 0), (0, 4))), 4, axis=1)  # 80 ms more delay

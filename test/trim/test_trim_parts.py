@@ -1,5 +1,7 @@
 """Trim's parts, against literal slow versions of their formulas."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from linear_axes import Axes, follow, servo, sines
@@ -63,3 +65,18 @@ def test_a_frozen_policy_is_stable_on_a_robot_within_the_stated_uncertainty(band
     errors, _ = follow(trim, Axes(servo(bandwidth, 0.7, 0.02, dt, gain)), np.zeros((500, 1)))
     assert trim.status().fade == 1
     assert np.ptp(errors[-50:]) < 1e-3 * np.ptp(errors[:50])
+
+
+def test_a_snapshot_or_a_copy_taken_during_a_fit_continues_bit_for_bit():
+    def run(trim, y, steps):
+        for step in steps:
+            y = y + 0.1 * (trim.step(y, [0.3 * np.sin(0.01 * step)]) - y)
+        return y
+
+    first, second = (ScreamTrim(1, DT, limit=0.1, amplitude=0.004) for _ in range(2))
+    y = run(first, np.zeros(1), range(1953))
+    assert first.compensator.fitting.axis == 0 and first.compensator.fitting.fit is None
+    second.restore(first.snapshot())
+    ends = [run(each, y, range(1953, 2600)) for each in (deepcopy(first), first, second)]
+    assert ends[0] == ends[1] == ends[2]
+    assert second.status().reason == "learning"
