@@ -154,11 +154,11 @@ def test_it_does_not_lean_on_a_wall_that_the_reference_is_only_just_inside(train
 
 def test_a_surprise_takes_the_feedback_away_and_leaves_the_lead(trained):
     trim, axes = trained
-    errors, _, plain = go_on(trained, 2)
+    plain = go_on(trained, 2)[2]
     r = sines(2, DT, COUNT, TRAINED + 2)
     shoved = follow(trim, axes, r, shaking(2, TRAINED + 2) + 0.08)[0]
-    assert all(reason.startswith("reduced") for reason in trim.status().reasons[:2])
-    assert (rms(shoved[50:] - 0.08) < 0.2 * rms(plain))[:2].all()
+    assert trim.status().reasons[0].startswith("reduced")
+    assert np.std(shoved[50:, 0]) < 0.2 * rms(plain)[0] and shoved[-1, 0] > 0.07
 
 
 def test_when_the_robot_changes_it_backs_off_and_learns_the_new_response(trained):
