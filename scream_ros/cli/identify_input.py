@@ -14,11 +14,13 @@ from scream_ros.config.document import blamed_on, read_document
 from scream_ros.config.file import revised, robot_from_mapping
 from scream_ros.errors import ScreamError
 from scream_ros.files import protect_inputs
+from scream_ros.identification.overlooked import overlooked
 from scream_ros.replay.clocks import Stream, usual_period
 from scream_ros.replay.pairing import Log, pair
 from scream_ros.tables import Table, read_table
 
 BAGS = (".mcap", ".db3", ".bag", ".zstd", ".yaml")
+MOST_COLUMNS = 200  # that are searched for a state which was not named
 
 
 def read_input(args: argparse.Namespace, results: list[Path]) -> tuple[Robot, Log]:
@@ -77,6 +79,7 @@ def _read_csv(args: argparse.Namespace) -> tuple[Robot, Log]:
         _stream(table, time, args.state, False),
         _stream(table, time, args.command, True),
     )
+    _check_other_columns(table, time, states, commands, args.state + args.command)
     period = _rounded(usual_period(np.unique(states.arrival)))
     if args.config:
         robot = _configured(args.config, args.dt, period)
@@ -92,6 +95,25 @@ def _read_csv(args: argparse.Namespace) -> tuple[Robot, Log]:
     states = replace(states, values=robot.deviation(states.values))
     commands = replace(commands, values=robot.to_inputs(commands.values) - robot.u0)
     return robot, pair(states, commands, robot.dt, robot.wrap, partial=True)
+
+
+def _check_other_columns(
+    table: Table, time: Array, states: Stream, commands: Stream, named: list[str]
+) -> None:
+    """Refuse a state that leaves out a column which the log's own feedback used."""
+    used, names, others = [table.column(name) for name in named], [], []
+    for name, column in zip(table.names[:MOST_COLUMNS], table.values.T):
+        known = np.isfinite(column) & np.isfinite(time)
+        if known.sum() > 2 and not any(np.shares_memory(column, each) for each in used):
+            names.append(name)
+            others.append(np.interp(states.arrival, time[known], column[known]))
+    sent = commands.values[np.searchsorted(commands.arrival, states.arrival, "right") - 1]
+    if others and (found := overlooked(states.values, sent, np.transpose(others))):
+        listed = ", ".join(repr(names[column]) for column in found)
+        raise ScreamError(
+            f"too few states: the commands also follow {listed}; add that to --state, or delete "
+            "it from the file if the logged controller did not use it"
+        )
 
 
 def _with_blanks(states: Stream, robot: Robot) -> Stream:

@@ -11,13 +11,13 @@ from scream_ros.identification.bridging import bridge, estimate_across, interpol
 from scream_ros.identification.doubts import with_friction
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.excitation import Excitation, excitation
-from scream_ros.identification.gains import NOTICED, choose_gain
+from scream_ros.identification.gains import NOTICED, choose_gain, risks_a_hidden_mode
 from scream_ros.identification.holdout import shortcoming, split
 from scream_ros.identification.laws import Law, logged_law
 from scream_ros.identification.least_squares import least_squares
 from scream_ros.identification.model import Model, to_model
 from scream_ros.identification.order import higher_order
-from scream_ros.identification.response import Yardstick
+from scream_ros.identification.response import Loop, Yardstick
 from scream_ros.identification.segments import Segment, length, sample, spread, unbroken
 from scream_ros.identification.validation import LEAST_FIT, Validation, validate
 from scream_ros.identification.velocities import MIDPOINT_DELAY, Pair, differenced, midpoints
@@ -132,9 +132,17 @@ class Fit:
         gain, misfit = choose_gain(found, dt, cost, law, K, samples), 0.0
         exact = [position for position, _ in self.estimated]
         richer = higher_order(fit, sample(fitted), exact, self._rates(fit)) if test_order else None
-        if richer and gain.K is not None:
-            feedback = Feedback(LinearSystem(*fit.matrices(), dt), cost, gain.K, fit.delay)
-            loop = fit.loop(feedback.gain)
+
+        def closed(K: Array) -> tuple[Feedback, Loop]:
+            feedback = Feedback(LinearSystem(*fit.matrices(), dt), cost, K, fit.delay)
+            return feedback, fit.loop(feedback.gain)
+
+        if richer and gain.K is not None and gain.source == "lqr" and law.adequate:
+            loops = closed(gain.K)[1], fit.loop(law.gain)
+            if risks_a_hidden_mode(richer, *loops, samples):
+                gain = choose_gain(found, dt, cost, law, K, samples, new=False)
+        if richer and richer.better and gain.K is not None:
+            feedback, loop = closed(gain.K)
             misfit = Yardstick(feedback, loop).early_error(richer.extend(loop))
         checked = validate(found, fitted, held, dt, gain, misfit, limit)
         fault = checked.fault

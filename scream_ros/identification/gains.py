@@ -11,7 +11,8 @@ from scream_ros.arrays import Array
 from scream_ros.errors import ScreamError
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.laws import Law
-from scream_ros.identification.response import Yardstick
+from scream_ros.identification.order import HigherOrder
+from scream_ros.identification.response import Loop, Yardstick
 from scream_ros.models.costs import QuadraticCost
 from scream_ros.models.feedback import Feedback
 from scream_ros.models.lqr import lqr
@@ -20,6 +21,7 @@ from scream_ros.models.system import LinearSystem
 WIDENED = 2.0  # plants count as possible out to this many times the draws' distance
 CONFIDENCE = 0.95
 PROVEN = 0.95  # the share of them that a gain must hold which has held the real plant
+MOST = 0.75  # the same share of plants of higher order, whose slow modes are only roughly known
 NOTICED = 5.0  # a mode that grows by this many factors of e in a log would have shown
 EFFORT = 2e9  # draws × (the loop's states)³, at most
 
@@ -34,9 +36,15 @@ class Choice:
 
 
 def choose_gain(
-    found: Estimate, dt: float, cost: QuadraticCost, law: Law, given: Array | None, samples: int
+    found: Estimate,
+    dt: float,
+    cost: QuadraticCost,
+    law: Law,
+    given: Array | None,
+    samples: int,
+    new: bool = True,
 ) -> Choice:
-    """Take the first of the LQR gain, the given one and the log's that holds every possible plant.
+    """Take the first of a `new` LQR gain, the given one and the log's that holds every plant.
 
     The log's own law held the real plant for so many `samples`. That rules out the plants which
     it would have lost, and vouches for its own gain.
@@ -57,6 +65,8 @@ def choose_gain(
     plants, likely = [found.theta, *remaining(possible)], [found.theta, *remaining(draws)]
     choice = Choice("", None, np.nan)
     for source, K in _candidates(system, cost, law, given):
+        if source == "lqr" and not new:
+            continue
         with suppress(ScreamError):  # from a gain that does not even hold the model
             feedback = Feedback(system, cost, K, found.delay)
             growth = np.array([found.loop(feedback.gain, theta).growth for theta in plants])
@@ -70,6 +80,21 @@ def choose_gain(
             if safe:
                 return replace(choice, source=source)
     return choice
+
+
+def risks_a_hidden_mode(richer: HigherOrder, ours: Loop, theirs: Loop, samples: int) -> bool:
+    """Whether our loop loses many plants of higher order that the log's own loop would hold.
+
+    A few steps, or a faint signal in gusts, leave room for a mode that the model lacks.
+    """
+    size = len(richer.extend(ours).step)
+
+    def holds(loop: Loop, slopes: Array) -> bool:
+        return richer.extend(loop, slopes).growth * samples < NOTICED
+
+    draws = richer.draws[: max(int(EFFORT / size**3), 4)]
+    held = [holds(ours, slopes) for slopes in draws if holds(theirs, slopes)]
+    return sum(held) < MOST * len(held)
 
 
 def _candidates(

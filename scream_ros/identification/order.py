@@ -6,7 +6,8 @@ fitted once more, with the commands among its causes:
 
     e_t = Σ_j D_j F_j e_t + Σ_j G_j F_j u_t + H x_t + ε_t
 
-If G is beyond chance, this is a plant of higher order that the log prefers to the model.
+If G is beyond chance, this is a plant of higher order that the log prefers to the model. If it is
+not, the scatter of G still shows which such plants the log cannot rule out.
 """
 
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ from scream_ros.identification.segments import Segment, spread
 from scream_ros.identification.whitening import bank_equations
 
 ORDER = 11
+DRAWS = 20
 EXACT = 1e-3  # of a state's change in a step: a smaller residual is rounding, and shows nothing
 
 
@@ -34,15 +36,18 @@ class HigherOrder:
     slopes: Array
     lag: int
     order: int
+    better: bool  # than the model, beyond chance
+    draws: Array  # other slopes that the data leave possible
 
-    def extend(self, loop: Loop) -> Loop:
-        """The model's loop, with this residual acting on it."""
-        n, size = len(self.slopes), len(loop.step)
+    def extend(self, loop: Loop, slopes: Array | None = None) -> Loop:
+        """The model's loop, with this residual or one of the draws acting on it."""
+        slopes = self.slopes if slopes is None else slopes
+        n, size = len(slopes), len(loop.step)
         m = loop.step.shape[1] - size
         pick = np.eye(size + self.order * (2 * n + m) + m)
         own, filters = np.vstack([pick[:size], pick[-m:]]), pick[size:-m]
         known = np.vstack([loop.sent[m * self.lag :][:m] @ own, pick[:n]])
-        residual = self.slopes[:, n:] @ np.vstack([known, filters])
+        residual = slopes[:, n:] @ np.vstack([known, filters])
         F, G = (np.kron(part, np.eye(2 * n + m)) for part in bank_equations(self.order))
         step = np.vstack([loop.step @ own, F @ filters + G @ np.vstack([residual, known])])
         step[:n] += residual
@@ -51,8 +56,8 @@ class HigherOrder:
 
 def higher_order(
     found: Estimate, segments: Sequence[Segment], exact: Sequence[int], rates: Sequence[int]
-) -> HigherOrder | None:
-    """Fit that plant; None if it is no better than the model.
+) -> HigherOrder:
+    """Fit that plant.
 
     The residuals of the states `exact` follow from the others'. Friction on `rates` is set aside.
     """
@@ -84,13 +89,24 @@ def higher_order(
         left = (gram[:n, :n] - slopes @ gram[:, :n])[np.ix_(free, free)]
         return slopes, float(np.linalg.slogdet(left)[1])
 
-    (_, before), (slopes, after) = fit(own), fit(np.append(own, added))
-    chi_squared = (before - after) * (regression.samples - len(own) - len(added))
-    freedom = len(free) * len(added)
-    if not chi_squared > 1.5 * freedom + 5 * np.sqrt(2 * freedom):
-        return None
-    slopes = slopes.reshape(n, order + 1, -1) * scale[:n, None, None] / scale
-    return HigherOrder(slopes[:, :, : 2 * n + m].reshape(n, -1), found.lags[0], order)
+    causes = np.append(own, added)
+    (_, before), (slopes, after) = fit(own), fit(causes)
+    spare, freedom = regression.samples - len(causes), len(free) * len(added)
+    better = bool((before - after) * spare > 1.5 * freedom + 5 * np.sqrt(2 * freedom))
+    # The slopes' covariance is the residual's ⊗ the causes' inverse, over the samples.
+    rows = _root(gram[:n, :n] - slopes @ gram[:, :n])
+    columns = _root(np.linalg.inv(gram[np.ix_(causes, causes)]) / max(spare, 1))
+    noise = np.random.default_rng(0).standard_normal((DRAWS, n, len(causes)))
+    stack = np.repeat(slopes[None], 1 + DRAWS, axis=0)
+    stack[1:, :, causes] += rows @ noise @ columns.T
+    stack = stack.reshape(len(stack), n, order + 1, -1) * scale[:n, None, None] / scale
+    stack = stack[..., : 2 * n + m].reshape(len(stack), n, -1)
+    return HigherOrder(stack[0], found.lags[0], order, better, stack[1:])
+
+
+def _root(covariance: Array) -> Array:
+    variances, axes = np.linalg.eigh(covariance)
+    return np.asarray(axes * np.sqrt(np.maximum(variances, 0)))
 
 
 def innovation_loss(

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from identification_logs import DT, NAMES, NOISE, K, error, feedback, record
+from scipy.signal import lfilter
 
 from scream_ros.cli.main import main
 from scream_ros.config.file import load_robot
+from scream_ros.identification.overlooked import overlooked
 from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.plants import CartPole
 from scream_ros.simulation.share import find_file
@@ -43,6 +45,29 @@ def test_it_writes_a_robot_file_a_figure_and_a_plot_and_overwrites_nothing(
     assert (tmp_path / "robot.prediction.png").read_bytes().startswith(b"\x89PNG")
     assert identify(rows) is None
     assert "--force" in capsys.readouterr().err
+
+
+def test_a_joint_that_the_logged_feedback_used_cannot_be_left_out(identify, rows, capsys):
+    assert identify(rows, "--state", "p,v", "--command", "force") is None
+    assert "too few states: the commands also follow 'angle'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_other_columns_are_not_taken_for_states(seed):
+    y, u = record(kind=["tone", "gust"][seed % 2], seed=seed)
+    noise = np.random.default_rng(seed).standard_normal(len(u))
+    others = {
+        "test signal": u[:, 0] + y @ K[0],
+        "effort": lfilter([0.5], [1, -0.5], u[:, 0]) + 0.05 * noise,
+        "effort, logged early": np.roll(u[:, 0], -1),
+        "degrees": np.degrees(y[:, 1]),
+        "height": np.cos(y[:, 1]),
+        "integral": y[:, 0].cumsum(),
+        "temperature": noise.cumsum(),
+        "counter": np.arange(len(u)),
+        "constant": np.ones(len(u)),
+    }
+    assert overlooked(y, u, np.transpose([*others.values()])) == []
 
 
 def test_uneven_stamps_and_missing_rows(identify, rows):

@@ -6,7 +6,7 @@ from identification_logs import DT, SYSTEM, K, Q, R, error, record
 from scipy.signal import lfilter
 
 from scream_ros.bench.identification_calibration import judge
-from scream_ros.bench.identification_logs import DrawnLog, servos
+from scream_ros.bench.identification_logs import DrawnLog, draw_log, servos
 from scream_ros.identification.pipeline import identify
 from scream_ros.identification.response import Loop
 from scream_ros.models.system import LinearSystem
@@ -94,3 +94,9 @@ def test_dry_friction_is_not_taken_for_damping():
     result = identify([(x + 1e-4 * np.random.default_rng(0).normal(size=x.shape), u)], DT)
     assert result.accepted
     assert (1 - result.model.system.A[1, 1]) == pytest.approx(1 - spring.A[1, 1], rel=0.05)
+
+
+def test_a_few_steps_that_leave_room_for_a_hidden_joint_get_no_new_gain():
+    log = draw_log(474)  # a flexible joint with one side unlogged, in gusts
+    outcome = judge(log, identify([(log.y, log.u)], log.truth.dt))
+    assert log.sensors == "a joint missing" and not outcome.lost
