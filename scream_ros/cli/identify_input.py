@@ -20,7 +20,7 @@ from scream_ros.replay.pairing import Log, pair
 from scream_ros.tables import Table, read_table
 
 BAGS = (".mcap", ".db3", ".bag", ".zstd", ".yaml")
-MOST_COLUMNS = 200  # that are searched for a state which was not named
+MOST_COLUMNS, MOST_ROWS = 200, 10_000  # that are searched for a state which was not named
 
 
 def read_input(args: argparse.Namespace, results: list[Path]) -> tuple[Robot, Log]:
@@ -102,13 +102,15 @@ def _check_other_columns(
 ) -> None:
     """Refuse a state that leaves out a column which the log's own feedback used."""
     used, names, others = [table.column(name) for name in named], [], []
+    middle = max(len(states.arrival) - MOST_ROWS, 0) // 2
+    times, x = (each[middle:][:MOST_ROWS] for each in (states.arrival, states.values))
     for name, column in zip(table.names[:MOST_COLUMNS], table.values.T):
         known = np.isfinite(column) & np.isfinite(time)
         if known.sum() > 2 and not any(np.shares_memory(column, each) for each in used):
             names.append(name)
-            others.append(np.interp(states.arrival, time[known], column[known]))
-    sent = commands.values[np.searchsorted(commands.arrival, states.arrival, "right") - 1]
-    if others and (found := overlooked(states.values, sent, np.transpose(others))):
+            others.append(np.interp(times, time[known], column[known]))
+    sent = commands.values[np.searchsorted(commands.arrival, times, "right") - 1]
+    if others and (found := overlooked(x, sent, np.transpose(others))):
         listed = ", ".join(repr(names[column]) for column in found)
         raise ScreamError(
             f"too few states: the commands also follow {listed}; add that to --state, or delete "

@@ -76,10 +76,8 @@ class Resonators(Stateful):
         likely = np.flatnonzero(beliefs > UNLIKELY)
         z = self._z[likely] * beliefs[likely, None, None]
         responses = self._responses[likely % len(self._poles)].reshape(2 * len(z), -1)
-        both = (
-            z.reshape(2 * len(z), -1).T.dot(responses).reshape(len(taps.poles), -1, taps.channels)
-        )
-        both = both.swapaxes(0, 1).reshape(-1, taps.size)
+        both = z.reshape(2 * len(z), -1).T.dot(responses)
+        both = both.reshape(len(both), -1, taps.channels).swapaxes(0, 1).reshape(-1, taps.size)
         self.decision, self.sums = both[:inputs].ravel(), both[inputs:]
         self._fit = z[:, 0].sum(axis=0)
 

@@ -15,18 +15,13 @@ from scream_ros.identification.segments import spread
 
 DEPTH = 8  # samples of the past that a prediction uses
 EARLIER = range(3, 6)  # the signal's lags: later ones could be a measured effort, logged early
-MOST_ROWS = 10_000
 NEGLIGIBLE, ROUNDING = 1e-3, 1e-9  # of a command's variance, and of any signal's
 EVIDENT = 0.01  # nats a sample, beyond ten times what chance gives
 
 
 def overlooked(x: Array, u: Array, others: Array) -> list[int]:
     """Return the columns of `others` that are such signals. All are finite, with the same rows."""
-    start = max(len(x) - MOST_ROWS, 0) // 2
-    x, u, others = (
-        (part - part.mean(axis=0)) / spread(part)
-        for part in (whole[start : start + MOST_ROWS] for whole in (x, u, others))
-    )
+    x, u, others = ((part - part.mean(axis=0)) / spread(part) for part in (x, u, others))
     now, past = np.arange(DEPTH, len(x)), range(1, DEPTH)
     if len(now) < 5 * DEPTH * (x.shape[1] + u.shape[1]):
         return []

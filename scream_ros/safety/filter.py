@@ -6,7 +6,7 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.safety.constants import FADE, ROOM, SIZE, SLEW
-from scream_ros.safety.envelope import Envelope
+from scream_ros.safety.ramp_up import RampUp
 from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
@@ -16,7 +16,7 @@ class SafetyFilter(Stateful):
 
         energy:  vᵀΣv ≤ SIZE · E
         slew:    ΔvᵀΣΔv ≤ SLEW · its mean over 2 FADE horizons + E / (SLEW · horizon)
-        those of `Envelope`, and of `UnstableModes`
+        those of `RampUp`, and of `UnstableModes`
         limits:  ROOM · u_min ≤ v ≤ ROOM · u_max and |Δv| ≤ ROOM / 2 · du_max, input by input
 
     and fades it out and in without a jolt. E is the monitor's energy bound.
@@ -25,7 +25,7 @@ class SafetyFilter(Stateful):
         fade: Rises from 0 to 1 after a start or a release, once `hold` steps have passed.
     """
 
-    state = ("fade", "hold", "envelope", "_last", "_residue", "_releasing", "_slew")
+    state = ("fade", "hold", "ramp_up", "_last", "_residue", "_releasing", "_slew")
 
     def __init__(
         self, Sigma: Array, modes: UnstableModes, horizon: float, without: tuple[str, ...] = ()
@@ -33,8 +33,8 @@ class SafetyFilter(Stateful):
         self.modes, self.horizon = modes, horizon
         self._size = 1e100 if "energy" in without else SIZE
         self._smooth, self._guarded = "slew" not in without, "unstable modes" not in without
-        # Holding a command at the envelope opens the loop, which a fragile plant does not survive.
-        self.envelope = None if modes.fragile or "envelope" in without else Envelope(len(Sigma))
+        # Holding a command at a bound opens the loop, which a fragile plant does not survive.
+        self.ramp_up = None if modes.fragile or "ramp-up" in without else RampUp(len(Sigma))
         self._root = np.linalg.cholesky(Sigma).T.copy()
         self.fade = self.hold = self._releasing = self._slew = 0.0
         self._last: Array = np.zeros(len(Sigma))
@@ -78,8 +78,8 @@ class SafetyFilter(Stateful):
         if size > most and self._releasing < 0.5 and self._smooth:
             v, size = self._last + change * (most / size) ** 0.5, most
         self._slew += (size - self._slew) / (2 * FADE * self.horizon)
-        if self.envelope:
-            v = self.envelope.admit(v, self._last, u)
+        if self.ramp_up:
+            v = self.ramp_up.admit(v, self._last, u)
         share = self.modes.share(x, v) if self._guarded else 1.0
         v = share * v if share < 1 else v
         for value, last, (low, high, step) in zip(v.tolist(), self._last.tolist(), self._ends):

@@ -23,7 +23,7 @@ from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
 
 RULES = (
-    "energy", "slew", "envelope", "unstable modes", "excursion", "lockout", "headroom", "stiction",
+    "energy", "slew", "ramp-up", "unstable modes", "excursion", "lockout", "headroom", "stiction",
     "hard stops", "consistency", "hidden limits", "anti-windup",
 )  # fmt: skip
 
@@ -181,8 +181,8 @@ class Supervisor(Stateful):
     def update(self, period: Period, anticipates: bool) -> None:
         """Judge a period. `anticipates` says that v comes before the cost that it saves."""
         monitor, tick = self.monitor, self.monitor.tick
-        if self.filter.envelope:
-            self.filter.envelope.widen(tick)
+        if self.filter.ramp_up:
+            self.filter.ramp_up.widen(tick)
         self._heed(monitor.update(period, self.hidden.disturbances(self._steps), anticipates))
         self._searching = "hidden limits" not in self._without  # in the next step, which is idle
         target = np.maximum(self.trust.shares, 0) * monitor.consistency.agreement(

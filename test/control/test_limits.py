@@ -11,7 +11,7 @@ from scream_ros.bench.robustness import flawed_shares
 from scream_ros.compensation.tuning import Forecast, Tuning
 from scream_ros.control.closed_loop import ClosedLoop
 from scream_ros.errors import ScreamError
-from scream_ros.safety.envelope import Envelope
+from scream_ros.safety.ramp_up import RampUp
 
 NO_SEARCH = Tuning(estimate_delay=False)  # a found delay's compensation is outside the bounds
 
@@ -95,15 +95,15 @@ def test_an_actuator_without_limits_is_given_none():
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_v_never_takes_a_command_beyond_the_envelope_nor_holds_the_feedback_back(seed):
-    random, envelope = np.random.default_rng(seed), Envelope(3)
+def test_v_never_takes_a_command_beyond_the_ramp_up_nor_holds_the_feedback_back(seed):
+    random, ramp = np.random.default_rng(seed), RampUp(3)
     last = np.zeros(3)
     for before in random.normal(0, 1, (8, 3)):
-        envelope.admit(last, last, before)
-    envelope.widen(horizons=1)
-    size, slew = envelope.bounds
+        ramp.admit(last, last, before)
+    ramp.widen(horizons=1)
+    size, slew = ramp.bounds
     for feedback, proposed in random.normal(0, random.choice([0.1, 1, 10]), (200, 2, 3)):
-        v = envelope.admit(proposed, last, feedback)
+        v = ramp.admit(proposed, last, feedback)
         assert (np.abs(feedback + v) <= np.maximum(size, np.abs(feedback)) + 1e-12).all()
         change, its_own = np.abs(feedback + v - before - last), np.abs(feedback - before)
         free = np.abs(feedback + v) < size - 1e-12  # the bound on size comes last
@@ -113,12 +113,12 @@ def test_v_never_takes_a_command_beyond_the_envelope_nor_holds_the_feedback_back
         last, before = v, feedback
 
 
-def test_the_envelope_widens_by_half_in_a_horizon_up_to_twice_the_command():
-    envelope, sizes = Envelope(1), []
+def test_the_ramp_up_widens_by_half_in_a_horizon_up_to_twice_the_command():
+    ramp, sizes = RampUp(1), []
     for _ in range(4):
-        envelope.admit(np.zeros(1), np.zeros(1), np.ones(1))
-        envelope.widen(horizons=1)
-        sizes.append(envelope.bounds[0, 0])
+        ramp.admit(np.zeros(1), np.zeros(1), np.ones(1))
+        ramp.widen(horizons=1)
+        sizes.append(ramp.bounds[0, 0])
     assert sizes == pytest.approx([1, 1.5, 2, 2], rel=0.01)
 
 

@@ -8,14 +8,14 @@ from scream_ros.safety.constants import EVIDENT, RECOVERY
 from scream_ros.stateful import Stateful
 
 
-class Envelope(Stateful):
+class RampUp(Stateful):
     """v may not be what takes a command u = feedback + v beyond
 
         |u| ≤ size    and    |Δu| ≤ slew,    input by input.
 
     The feedback itself is never held back. Each bound is at least the largest value so far, and
-    grows to twice that by a factor of EVIDENT in a horizon. So a limit or a wall that
-    nobody declared is met gently, and can be found while the robot is still easy to bring back.
+    grows to twice that by a factor of EVIDENT in a horizon. So a limit or a wall that nobody
+    declared is met gently, and can be found while the robot is still easy to bring back.
 
     Attributes:
         bounds: Each input's size, then its slew.
