@@ -30,6 +30,8 @@ DRIFTING = 0.003  # in the level, in seconds at the peak speed
 JOLT = 0.5  # of a jump: the most that v answers it with
 AFTER_A_JUMP = 0.003  # the least weight of a period
 SWITCHING = 0.15  # seconds in which the θ that is played follows the learners'
+ABANDONING = 0.04  # and in which it drops a feedback that may be swinging
+RETURNING = 3.0  # seconds for that feedback to return, so that a swing is caught while it is small
 RATE, SHARE = 2.0, 1e-5  # Hedge's, each second
 RECENT = 2.0  # seconds, of the mean loss that Hedge's losses are measured in
 RISE, FALL = 0.8, 4  # the most that one period moves a log-weight
@@ -49,7 +51,7 @@ class Learners(Stateful):
 
     state = (
         "hedge", "decision", "_mixture", "_policies", "_moments", "_domain", "_responses",
-        "_last", "_level", "_turn", "_moving", "_on_the_move",
+        "_last", "_level", "_turn", "_moving", "_on_the_move", "_following", "_caution",
     )  # fmt: skip
 
     def __init__(self, axes: int, dt: float, steps: int, averaged: int) -> None:
@@ -59,7 +61,8 @@ class Learners(Stateful):
         self._keep = np.exp(-self._period / np.array(MEMORIES))[:, None]
         self.hedge = Hedge(np.ones((1 + count, axes)), RATE * self._period, SHARE * self._period)
         self.decision, self._policies = np.zeros((SIZE, axes)), np.zeros((count, axes, SIZE))
-        self._mixture, self._following = self.decision.copy(), min(dt / SWITCHING, 1)
+        self._mixture = self.decision.copy()
+        self._following, self._caution = np.zeros((2, axes))
         self._borrowed, self._dt = BORROWED / dt, dt
         self._moments = np.zeros((len(MEMORIES), axes, SIZE + 1, SIZE + 1))
         self._moving, self._on_the_move = np.zeros(axes, dtype=bool), self.hedge.weights.copy()
@@ -76,7 +79,7 @@ class Learners(Stateful):
 
     def forget(self, axis: int) -> None:
         self.decision[:, axis] = self._mixture[:, axis] = self._policies[:, axis] = 0
-        self._moments[:, axis] = self._level[axis] = 0
+        self._moments[:, axis] = self._level[axis] = self._caution[axis] = 0
         self._domain.forget(axis)
         weights = self.hedge.weights.copy()
         weights[:, axis] = self._on_the_move[:, axis] = self.hedge.prior[:, axis]
@@ -154,9 +157,11 @@ class Learners(Stateful):
     def mix(self, familiar: NDArray[np.bool_], cautious: NDArray[np.bool_]) -> None:
         """Choose the θ to play: with no feedback if `cautious`, and no other unless `familiar`."""
         self._mixture = (self.hedge.weights[1:, :, None] * self._policies).sum(axis=0).T.copy()
-        if cautious.any():
+        self._following = np.minimum(self._dt / np.where(cautious, ABANDONING, SWITCHING), 1)
+        self._caution = np.maximum(self._caution - self._period / RETURNING, cautious)
+        if self._caution.any():
             feedforward = self._policies[0].T * (1 - self.hedge.weights[0])
-            self._mixture = np.where(cautious, feedforward, self._mixture)
+            self._mixture += self._caution * (feedforward - self._mixture)
         self._mixture[PREVIEW.start : DISTURBANCE.start] *= familiar
 
     def _recall_weights(self, moving: NDArray[np.bool_]) -> None:
