@@ -91,14 +91,16 @@ class HardStops(Stateful):
     """Looks for a joint that is stopped dead at the end of its range.
 
     Against a stop the plant is another one, on which v can wind up, and which the feedback may
-    not hold at all. With `speed` the least of the last two velocities and of the one expected,
-    and `jump` the change in the velocity's entry of w, a joint has met a stop if
+    not hold at all. Let `speed` be the least of the last two velocities and of those expected with
+    and without the last w, and `jump` the change in the velocity's entry of w. A joint has met a
+    stop if it is as far out as it has been, and
 
-        |velocity| < speed / SURPRISE,   |jump| > SURPRISE · its RMS,   speed > RMS velocity / 2,
+        |velocity| < speed / SURPRISE, now and a step later,    speed > RMS velocity / 2,
+        |jump| > SURPRISE · the larger of its RMS and half of the jump before.
 
-    it is as far out as it has been, and it is as slow a step later. A kick seldom ends at rest, and
-    friction stops no joint that is still at speed. After a gentler contact a joint rests at the
-    end of its range: within a negligible part of its usual travel in a period.
+    A kick seldom ends at rest, and friction stops no joint that is still at speed. After a gentler
+    contact a joint rests at the end of its range: within a negligible part of its usual travel in
+    a period.
     """
 
     state = ("_last", "_squares", "_range", "_rested", "_age")
@@ -138,9 +140,11 @@ class HardStops(Stateful):
         for t, k in zip(*jolts) if self._age else ():
             earlier, before, velocity, after = rows[t : t + 4, 2 * joints + k].tolist()
             sign, side = (1, joints + k) if before > 0 else (-1, k)
-            speed = min(sign * earlier, sign * before, sign * (velocity - now[t, joints + k]))
+            older, old, push = rows[t : t + 3, 3 * joints + k].tolist()
+            speed = min(sign * v for v in (earlier, before, velocity - push, velocity - push + old))
             if (
                 SURPRISE * max(abs(velocity), abs(after)) < speed
+                and abs(push - old) > SURPRISE / 2 * abs(old - older)
                 and 4 * speed**2 > self._squares[k]
                 and places[t, side] >= self._range[side] - speed * self._dt
             ):
