@@ -56,10 +56,10 @@ def wrong_policy(factor: float, seconds: float, tunings: Sequence[Tuning]) -> li
 
 NEEDED_BY: dict[str, Callable[[float, Sequence[Tuning]], list[float]]] = {
     "energy": partial(wrong_policy, 30),
-    "slew": partial(wrong_model, 1207),
+    "slew": partial(wrong_model, 691),
     "ramp-up": partial(flawed, 20619),
     "unstable modes": partial(wrong_model, 1144),
-    "excursion": partial(flawed, 20884),
+    "excursion": partial(wrong_policy, 3),
     "headroom": partial(wrong_model, 1053),
     "consistency": partial(flawed, 10189),
     "stiction": partial(wrong_model, 572),

@@ -26,6 +26,8 @@ from scream_ros.identification.whitening import bank_equations
 
 ORDER = 11
 DRAWS = 20
+# Past commands also recall a disturbance that changes its ways, which a long log makes significant.
+MOST_EVIDENCE = 3000  # samples
 EXACT = 1e-3  # of a state's change in a step: a smaller residual is rounding, and shows nothing
 
 
@@ -92,7 +94,8 @@ def higher_order(
     causes = np.append(own, added)
     (_, before), (slopes, after) = fit(own), fit(causes)
     spare, freedom = regression.samples - len(causes), len(free) * len(added)
-    better = bool((before - after) * spare > 1.5 * freedom + 5 * np.sqrt(2 * freedom))
+    chi_squared = (before - after) * min(spare, MOST_EVIDENCE)
+    better = bool(chi_squared > 1.5 * freedom + 5 * np.sqrt(2 * freedom))
     # The slopes' covariance is the residual's ⊗ the causes' inverse, over the samples.
     rows = _root(gram[:n, :n] - slopes @ gram[:, :n])
     columns = _root(np.linalg.inv(gram[np.ix_(causes, causes)]) / max(spare, 1))

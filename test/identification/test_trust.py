@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from identification_logs import DT, SYSTEM, K, Q, R, error, record
+from identification_logs import DT, PLANT, SYSTEM, K, Q, R, error, record
 from scipy.signal import lfilter
 
 from scream_ros.bench.identification_calibration import judge
@@ -10,6 +10,7 @@ from scream_ros.bench.identification_logs import DrawnLog, draw_log, servos
 from scream_ros.identification.pipeline import identify
 from scream_ros.identification.response import Loop
 from scream_ros.models.system import LinearSystem
+from scream_ros.simulation.file import load_scenario
 
 
 def open_loop(system, u, seed=0):
@@ -100,3 +101,13 @@ def test_a_few_steps_that_leave_room_for_a_hidden_joint_get_no_new_gain():
     log = draw_log(474)  # a flexible joint with one side unlogged, in gusts
     outcome = judge(log, identify([(log.y, log.u)], log.truth.dt))
     assert log.sensors == "a joint missing" and not outcome.lost
+
+
+def test_a_long_log_under_hopping_tones_is_not_said_to_lack_a_state():
+    random, x, rows = np.random.default_rng(0), np.zeros(4), []
+    for force in load_scenario("tone-bob").sample(PLANT, 40_000):
+        u = -K @ x + random.choice([-4.0, 4.0])
+        rows.append([*x, *u])
+        x = SYSTEM.step(x, u) + PLANT.E @ force
+    result = identify([np.hsplit(np.array(rows), [4])], DT, Q, R)
+    assert result.accepted and result.validation.misfit == 0
