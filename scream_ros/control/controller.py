@@ -129,7 +129,7 @@ class Controller(Stateful):
         if supervisor:
             if w is not None:
                 supervisor.note(w, self.disturbance.acting, exerted)
-            v = supervisor.admit(v, u, x if target is None else x - target)
+            v = supervisor.admit(v, u, x if target is None else x - target, share)
         self._v = self._added = v if share == 1 else share * v
         if self._loop is not self.feedback or feedforward is not None:
             self._added = self._v + share * self._unfiltered(x, sent, feedforward)

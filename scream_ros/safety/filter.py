@@ -59,10 +59,18 @@ class SafetyFilter(Stateful):
         self._ends = self._box.tolist()
 
     def admit(
-        self, v: Array, u: Array, x: Array, bound: float, trust: Array, abrupt: bool = False
+        self,
+        v: Array,
+        u: Array,
+        x: Array,
+        bound: float,
+        trust: Array,
+        abrupt: bool,
+        authority: float,
     ) -> Array:
         """Return what may be added of v to the feedback u in the state x, scaled by `trust`.
 
+        The caller then scales it by `authority`.
         An `abrupt` v meets a blow that it has foreseen, and the floor of its slew is E / horizon.
         """
         size, share = self.energy(v), self.fade
@@ -79,7 +87,7 @@ class SafetyFilter(Stateful):
             v, size = self._last + change * (most / size) ** 0.5, most
         self._slew += (size - self._slew) / (2 * FADE * self.horizon)
         if self.ramp_up:
-            v = self.ramp_up.admit(v, self._last, u)
+            v = self.ramp_up.admit(v, self._last, u, authority)
         share = self.modes.share(x, v) if self._guarded else 1.0
         v = share * v if share < 1 else v
         for value, last, (low, high, step) in zip(v.tolist(), self._last.tolist(), self._ends):

@@ -31,18 +31,19 @@ class RampUp(Stateful):
     def restored(self) -> None:
         self._unremarkable: list[list[float]] = (self.bounds / 2).T.tolist()
 
-    def admit(self, v: Array, last: Array, feedback: Array) -> Array:
-        """Return the nearest v that keeps within the bounds, given the last one."""
+    def admit(self, v: Array, last: Array, feedback: Array, share: float = 1.0) -> Array:
+        """Return the nearest v that keeps within the bounds when this share of it is played."""
         before, self._feedback = self._feedback, feedback
-        u, was = feedback + v, before + last
+        played, last = (v, last) if share == 1 else (share * v, share * last)
+        u, was = feedback + played, before + last
         for now, then, (size, slew) in zip(u.tolist(), was.tolist(), self._unremarkable):
             if not (abs(now) <= size and abs(now - then) <= slew):
                 sizes, slews = self.bounds
-                v = beside(v, feedback - before, -slews, slews, last)
-                v = beside(v, feedback, -sizes, sizes)
-                u = feedback + v
+                played = beside(played, feedback - before, -slews, slews, last)
+                played = beside(played, feedback, -sizes, sizes)
+                u = feedback + played
                 self._seen = np.maximum(self._seen, np.abs((u, u - was)))
-                break
+                return played / share if share else v
         return v
 
     def widen(self, horizons: float) -> None:

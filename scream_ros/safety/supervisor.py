@@ -132,9 +132,11 @@ class Supervisor(Stateful):
         """Take the last step's disturbance, the command that acted in it, and its effort."""
         self._noted = acting, effort, w
 
-    def admit(self, v: Array, u: Array, error: Array) -> Array:
+    def admit(self, v: Array, u: Array, error: Array, authority: float) -> Array:
         monitor, self._error = self.monitor, error
-        return self.filter.admit(v, u, error, monitor.bound, self.allowed, monitor.anticipates)
+        return self.filter.admit(
+            v, u, error, monitor.bound, self.allowed, monitor.anticipates, authority
+        )
 
     def recover(self, wanted: Array, authority: float) -> Array:
         """Return the command to put through the limits: the wanted one, outside a recovery."""

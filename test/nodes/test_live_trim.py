@@ -102,7 +102,9 @@ def test_a_trajectory_is_followed_with_its_preview_and_its_recording_repeats(ros
     for step in range(1, 601):
         errors += [arm.plant.y - figure(step / 20)] * (step % 20 == 0)
         arm.sample()
-    assert np.abs(errors[-3:]).max() < 0.3 * np.abs(errors[:3]).max()
+    untrimmed = np.abs(errors[:3]).max()
+    assert np.abs(errors[-6:-2]).max() < 0.05 * untrimmed
+    assert np.abs(errors[-2:]).max() < 0.5 * untrimmed  # the path ends in a sudden stop
     arm.refer(joint_trajectory(points[1], points[0]))
     assert arm.diagnosed("time_from_start does not rise")
     arm.child.signal(signal.SIGINT)
