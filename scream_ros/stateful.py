@@ -1,7 +1,7 @@
 """Saving and restoring the changing part of an object."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,3 +58,14 @@ class Stateful:
                 yield from value._leaves(key + ".")
             elif value is not None:
                 yield key, self, name
+
+
+Part = TypeVar("Part", bound=Stateful)
+
+
+class Parts(Stateful, list[Part]):
+    """A list of parts, whose states are saved by number."""
+
+    def _leaves(self, prefix: str) -> Iterator[tuple[str, Stateful, str]]:
+        for index, part in enumerate(self):
+            yield from part._leaves(f"{prefix}{index}.")

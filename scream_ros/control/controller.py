@@ -23,7 +23,7 @@ from scream_ros.models.period import Period
 from scream_ros.safety.supervisor import Supervisor
 from scream_ros.stateful import Snapshot, Stateful, prefixed, under
 
-SNAPSHOT_FORMAT = 4  # rises whenever the name, shape or meaning of a snapshot's entry changes
+SNAPSHOT_FORMAT = 5  # rises whenever the name, shape or meaning of a snapshot's entry changes
 
 
 @dataclass(frozen=True)

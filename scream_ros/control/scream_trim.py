@@ -15,14 +15,18 @@ from scream_ros.control.controller import SNAPSHOT_FORMAT, Status, checked_autho
 from scream_ros.errors import ScreamError
 from scream_ros.learned import Learned
 from scream_ros.models.limits import Limits
+from scream_ros.safety.bounds import Bounds
+from scream_ros.safety.fade import Fade
 from scream_ros.stateful import Snapshot, Stateful, prefixed, under
-from scream_ros.trim.bounds import Bounds
 from scream_ros.trim.compensator import TrimCompensator
 
 MAX_AXES = 32
 PERIODS = (5e-4, 0.2)  # seconds: the shortest and the longest dt
 LARGEST = 1e30
 BRIDGED = 0.25  # seconds of lost samples that are coasted over
+FADE_IN = 1.5  # seconds
+MEAN = 0.3  # seconds, of v's mean
+DECAYS = 0.15, 0.03  # seconds: the time constants of a released v's mean, and of the rest
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class ScreamTrim(Stateful):
 
     state = (
         "frozen", "_authority", "_pending", "_starting", "_y", "_before", "_r", "_v", "_references",
-        "_bounds", "compensator",
+        "_mean", "_fade", "compensator",
     )  # fmt: skip
 
     def __init__(
@@ -68,9 +72,12 @@ class ScreamTrim(Stateful):
         if not ((self.amplitude > 0) & (self.amplitude <= self.limit)).all():
             raise ScreamError("amplitude: must be above 0, and at most the limit")
         self.limits = Limits(self.axes, self.dt, u_max, u_min, du_max)
-        self._bounds, self._seed = Bounds(self.limit, self.limits, self.dt), seed
+        bounds = self.limits.lower, self.limits.upper, self.limits.change
+        self._bounds = Bounds(*bounds) if np.isfinite(bounds).any() else None
+        self._fade = Fade(self.axes, self.dt / FADE_IN, np.exp(-self.dt / np.array(DECAYS)))
+        self._lowest, self._seed = -self.limit, seed
         self._references = np.zeros((_count("averaged", averaged, round(1 / self.dt)), self.axes))
-        self._y, self._before, self._r, self._v = np.zeros((4, self.axes))
+        self._y, self._before, self._r, self._v, self._mean = np.zeros((5, self.axes))
         self.frozen, self._authority, self._pending, self._starting = False, 1.0, False, True
         self.compensator = self._untaught()
         self.preview_steps = int(self.compensator.features.leads[-1])
@@ -111,11 +118,20 @@ class ScreamTrim(Stateful):
         r, y = sample[0], sample[1]
         if self._starting:
             self._starting, self._y, self._r, self._references[:] = False, y, r, r
-            self.compensator.start(y, r, self._bounds.last)
-        v, test = self.compensator.propose(sample, ahead), self.compensator.test
-        self._v = self._bounds.admit(v, 0 if self.frozen else test, self._authority, r, self._r)
+            self.compensator.start(y, r, self._v)
+        self._v = self._admit(self.compensator.propose(sample, ahead), r)
         self._y, self._before, self._r, self._pending = y, self._y, r, True
         return r + self._v
+
+    def _admit(self, v: Array, r: Array) -> Array:
+        """Fade v, add the test signal, and keep within the robot's limits and then trim's own."""
+        share = self._authority
+        v = self._fade.apply(v if share == 1 else share * v)
+        if self.compensator.exploring and not self.frozen:
+            v = v + share * self.compensator.test
+        if self._bounds:
+            v = self._bounds.admit(v, self._v, r, r - self._r)
+        return np.minimum(np.maximum(v, self._lowest), self.limit)
 
     def learn(self, applied: ArrayLike | None = None) -> None:
         """Finish the step. `applied` is the command that went out, if not the one returned."""
@@ -128,9 +144,14 @@ class ScreamTrim(Stateful):
         if len(self._references) > 1:  # the measurement is compared with the like mean
             self._references = np.vstack((self._references[1:], target))
             target = self._references.mean(axis=0)
-        self._bounds.advance(self._v)
+        self._fade.advance()
+        self._mean += min(self.dt / MEAN, 1) * (self._v - self._mean)
         if self.compensator.advance(self._y, self._r, target, self._v, self.frozen):
-            self._bounds.allow(self.compensator.trimming)
+            self._allow(self.compensator.trimming)
+
+    def _allow(self, wanted: Array | float) -> None:
+        """The robot leans on a released v's mean, which goes slowly. The rest may be a swing."""
+        self._fade.allow(wanted, self._mean, self._v - self._mean)
 
     def gap(self, missed: int | None = None) -> None:
         """Note that the next measurement does not follow the last. What was learned is kept.
@@ -141,7 +162,7 @@ class ScreamTrim(Stateful):
         compensator = self.compensator
         if missed is None or missed * self.dt > BRIDGED or self._starting:
             self._starting = True
-            return self._bounds.allow(np.zeros(self.axes))
+            return self._allow(0)
         held = self._r + self._v
         for _ in range(missed):
             guess, self._before = 2 * self._y - self._before, self._y
@@ -152,8 +173,8 @@ class ScreamTrim(Stateful):
     def start(self) -> None:
         """Take over a robot that is getting its reference unchanged. The correction fades in."""
         self.gap()
-        self._bounds.restart()
-        self._v = np.zeros(self.axes)
+        self._fade.restart()
+        self._v, self._mean = np.zeros((2, self.axes))
 
     def reset(self) -> None:
         """Forget all that was learned, and explore again. The correction dies away."""
@@ -162,7 +183,7 @@ class ScreamTrim(Stateful):
 
     def status(self, names: Sequence[str] = ()) -> TrimStatus:
         """`names` are the axes', for the reason to name one by."""
-        compensator, fade = self.compensator, self._bounds.fade
+        compensator, fade = self.compensator, self._fade.shares
         idle = "frozen" if self.frozen else "learning"
         reasons = tuple(
             axis.reason or (idle if share == 1 else "fading in")

@@ -12,12 +12,6 @@ def rate_limited(u: Array, previous: Array, change: Array) -> Array:
     return np.minimum(np.maximum(u, previous - change), previous + change)
 
 
-def beside(v: Array, other: Array, lower: Array, upper: Array, last: Array | float = 0) -> Array:
-    """Move v towards `last`, at most all the way, until lower ≤ v − last + other ≤ upper."""
-    lowest, highest = np.minimum(lower - other, 0), np.maximum(upper - other, 0)
-    return np.minimum(np.maximum(v, last + lowest), last + highest)
-
-
 class Limits:
     """Bounds on each input's size, and on its change per second. None or inf is no bound."""
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.models.limits import beside
 from scream_ros.runtime import events
 from scream_ros.runtime.commands import Commands
 from scream_ros.runtime.design import Design
 from scream_ros.runtime.reference import Reference
 from scream_ros.runtime.trim_law import nearest
+from scream_ros.safety.bounds import Bounds
 
 FADE = 0.5  # seconds in which a correction that was in force dies away
 
@@ -155,11 +155,9 @@ class TrimCommands(Commands):
         self._share = max(self._share - min(seconds, robot.safety.tick + robot.dt) / FADE, 0.0)
         wanted = own + self._share * self._left
         v = np.clip(wanted, -self._limit, self._limit)
-        if self._command is not None:
-            moved = r - nearest(self._command - self.u, r, robot.wrap)
-            most = robot.du_max * max(seconds, 1e-9)
-            v = beside(v, moved, -most, most, self.u)
-        v = beside(v, r, robot.u_min, robot.u_max)
+        most = robot.du_max * (math.inf if self._command is None else max(seconds, 1e-9))
+        before = r if self._command is None else nearest(self._command - self.u, r, robot.wrap)
+        v = Bounds(robot.u_min, robot.u_max, most).admit(v, self.u, r, r - before)
         if self._law.parks(r):
             v, self._share = 0 * v, 0.0
         self._exact = bool((v == wanted).all())

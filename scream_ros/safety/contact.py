@@ -15,7 +15,8 @@ from scream_ros.safety.constants import (
     SURPRISE,
     TRACE,
 )
-from scream_ros.stateful import Stateful
+from scream_ros.safety.standstill import Standstill
+from scream_ros.stateful import Parts, Stateful
 
 
 def positions(feedback: Feedback) -> Array:
@@ -34,7 +35,7 @@ class Stiction(Stateful):
     credits the learned term with cancelling what it only provoked, so no cost computed from
     the model can show the harm, and v winds up until the joint breaks away.
 
-    With `push` the range of the model's response to v since the standstill began, a state
+    With `push` the range of the model's response to v since the `Standstill` began, a state
 
         stands still while  |a period's mean − its place| ≤ max(EVIDENT · noise, TRACE · push)
         and is held once    horizons ≥ 1  and  horizons · push > SURPRISE · noise.
@@ -42,48 +43,36 @@ class Stiction(Stateful):
     So a long standstill stops v while its effect would still be as small as the sensor's noise.
     """
 
-    state = ("_spells",)
+    state = ("_standstills", "_variances")
 
     def __init__(self, feedback: Feedback, steps: int, horizon: float) -> None:
         self._tick, self._still = steps / horizon, (EVIDENT * positions(feedback)).tolist()
         self._worth = (feedback.P.diagonal()[: feedback.system.states] / horizon).tolist()
         self._mean, self._scatter = np.full(steps, 1 / steps), np.full(steps - 1, 0.5 / (steps - 1))
-        # Each state's standstill: its periods, place and noise variance, and the response's range.
-        self._spells = np.zeros((feedback.system.states, 5))
+        self._standstills = Parts(Standstill(LOCKOUT / self._tick) for _ in self._still)
+        self._variances = np.zeros(len(self._still))  # of the noise in each standstill
 
     def stands_still(self, state: int) -> bool:
-        return bool(self._spells[state, 0] * self._tick >= 1)
+        return self._standstills[state].periods * self._tick >= 1
 
     def update(self, states: Array, cost: float) -> list[int]:
         """Take a period's measured states and the response to v, stacked; return those held.
 
         A push that is only a trace of the recent `cost` proves nothing.
         """
-        change, longest = states[0, 1:] - states[0, :-1], LOCKOUT / self._tick
+        change, found = states[0, 1:] - states[0, :-1], []
         means, responses = (self._mean @ states).tolist()
-        scatters = self._scatter.dot(change * change).tolist()
-        found: list[int] = []
-        spells: list[tuple[float, ...]] = []
-        for mean, response, scatter, still, worth, (periods, place, variance, low, high) in zip(
-            means, responses, scatters, self._still, self._worth, self._spells.tolist()
-        ):
-            variance += (scatter - variance) / (periods + 1)
-            low, high = min(low, response), max(high, response)
-            noise, push = variance**0.5, high - low
-            if abs(mean - place) > max(still * noise, TRACE * push):
-                spells.append((1.0, mean, scatter, response, response))
-                continue
-            periods = min(periods + 1, longest)
-            horizons = periods * self._tick
-            if (
-                horizons >= 1
-                and horizons * push > SURPRISE * noise
-                and worth * push**2 > SURPRISE * TRACE**2 * cost
-            ):
-                found.append(len(spells))
-            low, high = low + (response - low) / longest, high + (response - high) / longest
-            spells.append((periods, place + (mean - place) / periods, variance, low, high))
-        self._spells = np.array(spells)
+        latest, variances = self._scatter.dot(change * change).tolist(), self._variances.tolist()
+        for i, standstill in enumerate(self._standstills):
+            variance = variances[i] + (latest[i] - variances[i]) / (standstill.periods + 1)
+            noise = variance**0.5
+            if standstill.lasts(means[i], responses[i], self._still[i] * noise, TRACE):
+                horizons, push = standstill.periods * self._tick, standstill.push
+                latest[i] = variance
+                pushed = self._worth[i] * push**2 > SURPRISE * TRACE**2 * cost
+                if pushed and horizons >= 1 and horizons * push > SURPRISE * noise:
+                    found.append(i)
+        self._variances = np.array(latest)
         return found
 
 

@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from scream_ros.arrays import Array
+from scream_ros.safety.bounds import Bounds
 from scream_ros.safety.constants import FADE, ROOM, SIZE, SLEW
+from scream_ros.safety.fade import Fade
 from scream_ros.safety.ramp_up import RampUp
 from scream_ros.safety.unstable import UnstableModes
 from scream_ros.stateful import Stateful
@@ -19,13 +21,13 @@ class SafetyFilter(Stateful):
         those of `RampUp`, and of `UnstableModes`
         limits:  ROOM · u_min ≤ v ≤ ROOM · u_max and |Δv| ≤ ROOM / 2 · du_max, input by input
 
-    and fades it out and in without a jolt. E is the monitor's energy bound.
+    with a `Fade` after the first. E is the monitor's energy bound.
 
     Attributes:
-        fade: Rises from 0 to 1 after a start or a release, once `hold` steps have passed.
+        hold: The steps for which a released v still stays out.
     """
 
-    state = ("fade", "hold", "ramp_up", "_last", "_residue", "_releasing", "_slew")
+    state = ("fade", "hold", "ramp_up", "_last", "_slew")
 
     def __init__(
         self, Sigma: Array, modes: UnstableModes, horizon: float, without: tuple[str, ...] = ()
@@ -36,16 +38,21 @@ class SafetyFilter(Stateful):
         # Holding a command at a bound opens the loop, which a fragile plant does not survive.
         self.ramp_up = None if modes.fragile or "ramp-up" in without else RampUp(len(Sigma))
         self._root = np.linalg.cholesky(Sigma).T.copy()
-        self.fade = self.hold = self._releasing = self._slew = 0.0
-        self._last: Array = np.zeros(len(Sigma))
-        self._residue = self._last
-        self._box = np.zeros((len(Sigma), 3))
-        self._ends: list[list[float]] = self._box.tolist()
+        self.hold = self._slew = 0.0
+        rise, self._last = 1 / (FADE * horizon), np.zeros(len(Sigma))
+        self.fade = Fade(len(Sigma), rise, [1 - 3 * rise])  # to 5% within FADE
+        self.fade.allow(1)
+        self.keep_within(*np.zeros((3, len(Sigma))))
+
+    @property
+    def risen(self) -> float:
+        """How far v has faded in since its start or its last release, from 0 to 1."""
+        return float(self.fade.shares[0])
 
     @property
     def share(self) -> float:
-        """How far the learned term has faded in, from 0 to 1."""
-        return min(1.0, self.fade + self._releasing)
+        """The same, with what is left of a released v."""
+        return min(1.0, self.risen + float(self.fade.left[0, 0]))
 
     def energy(self, v: Array) -> float:
         """Return vᵀΣv."""
@@ -55,8 +62,7 @@ class SafetyFilter(Stateful):
     def keep_within(self, lower: Array, upper: Array, change: Array) -> None:
         """Take the actuators' limits. One that leaves out zero leaves no room on its side."""
         lowest, highest = ROOM * np.minimum(lower, 0), ROOM * np.maximum(upper, 0)
-        self._box = np.column_stack([lowest, highest, ROOM / 2 * change])
-        self._ends = self._box.tolist()
+        self._bounds = Bounds(lowest, highest, ROOM / 2 * change)
 
     def admit(
         self,
@@ -73,51 +79,41 @@ class SafetyFilter(Stateful):
         The caller then scales it by `authority`.
         An `abrupt` v meets a blow that it has foreseen, and the floor of its slew is E / horizon.
         """
-        size, share = self.energy(v), self.fade
+        size = self.energy(v)
         if size > self._size * bound:
-            share *= (self._size * bound / size) ** 0.5
-        if share < 1 or min(trust.tolist()) < 1:
-            v = v * trust * share
-        if self._releasing:
-            v = v + self._releasing * self._residue
+            v = v * (self._size * bound / size) ** 0.5
+        v = self.fade.apply(v * trust if min(trust.tolist()) < 1 else v)
         change = v - self._last
         floor = bound / self.horizon / (1 if abrupt else SLEW)
         size, most = self.energy(change), SLEW * self._slew + floor
-        if size > most and self._releasing < 0.5 and self._smooth:
+        if size > most and self.fade.left[0, 0] < 0.5 and self._smooth:
             v, size = self._last + change * (most / size) ** 0.5, most
         self._slew += (size - self._slew) / (2 * FADE * self.horizon)
         if self.ramp_up:
             v = self.ramp_up.admit(v, self._last, u, authority)
         share = self.modes.share(x, v) if self._guarded else 1.0
         v = share * v if share < 1 else v
-        for value, last, (low, high, step) in zip(v.tolist(), self._last.tolist(), self._ends):
-            if not (low <= value <= high and abs(value - last) <= step):
-                lowest, highest, steps = self._box.T
-                v = np.clip(np.clip(v, self._last - steps, self._last + steps), lowest, highest)
-                break
+        if not self._bounds.hold_for(v, self._last):
+            v = self._bounds.admit(v, self._last)
         self._last = v
         return v
 
     def advance(self) -> None:
         """Let one step pass."""
-        if self._releasing:
-            decayed = self._releasing * (1 - 3 / (FADE * self.horizon))  # to 5% within FADE
-            self._releasing = decayed if decayed > 1e-4 else 0.0
+        self.fade.advance()
         if self.hold > 0:
             self.hold -= 1
-        elif self.fade < 1:
-            self.fade = min(1.0, self.fade + 1 / (FADE * self.horizon))
+            if self.hold <= 0:
+                self.fade.allow(1)
 
     def release(self, hold: float) -> None:
-        """Let v die away from its last value, and keep it out for `hold` horizons.
-
-        The state has moved to where the feedback balances v, so dropping v would be a kick.
-        """
-        if self.fade:
-            self._residue, self._releasing, self.fade = self._last, 1.0, 0.0
+        """Let v die away from its last value, and keep it out for `hold` horizons."""
         self.hold = max(self.hold, hold * self.horizon)
+        self.fade.allow(0, self._last)
+        if self.hold <= 0:
+            self.fade.allow(1)
 
     def restart(self) -> None:
         """Start again from no learned term at all."""
-        self.fade, self._releasing = 0.0, 0.0
+        self.fade.restart()
         self._last = np.zeros(len(self._root))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.models.limits import beside
+from scream_ros.safety.bounds import Bounds
 from scream_ros.safety.constants import EVIDENT, RECOVERY
 from scream_ros.stateful import Stateful
 
@@ -29,22 +29,21 @@ class RampUp(Stateful):
         self.restored()
 
     def restored(self) -> None:
-        self._unremarkable: list[list[float]] = (self.bounds / 2).T.tolist()
+        sizes, slews = self.bounds / 2
+        self._unremarkable = Bounds(-sizes, sizes, slews)
 
     def admit(self, v: Array, last: Array, feedback: Array, share: float = 1.0) -> Array:
         """Return the nearest v that keeps within the bounds when this share of it is played."""
         before, self._feedback = self._feedback, feedback
         played, last = (v, last) if share == 1 else (share * v, share * last)
-        u, was = feedback + played, before + last
-        for now, then, (size, slew) in zip(u.tolist(), was.tolist(), self._unremarkable):
-            if not (abs(now) <= size and abs(now - then) <= slew):
-                sizes, slews = self.bounds
-                played = beside(played, feedback - before, -slews, slews, last)
-                played = beside(played, feedback, -sizes, sizes)
-                u = feedback + played
-                self._seen = np.maximum(self._seen, np.abs((u, u - was)))
-                return played / share if share else v
-        return v
+        was = before + last
+        if self._unremarkable.hold_for(feedback + played, was):
+            return v
+        sizes, slews = self.bounds
+        played = Bounds(-sizes, sizes, slews).admit(played, last, feedback, feedback - before)
+        u = feedback + played
+        self._seen = np.maximum(self._seen, np.abs((u, u - was)))
+        return played / share if share else v
 
     def widen(self, horizons: float) -> None:
         """Let so many horizons pass."""

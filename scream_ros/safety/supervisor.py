@@ -223,14 +223,14 @@ class Supervisor(Stateful):
     def _give_way(self, inputs: list[int]) -> None:
         """Leave these inputs to the feedback, as far as v can have been the cause."""
         severity = np.zeros(len(self.allowed))
-        severity[inputs] = self.filter.fade
+        severity[inputs] = self.filter.risen
         self.trust.cut(Alarm.HEADROOM, inputs[0], severity)
         self.filter.release(FADE)
 
     def _meet(self, shortfall: Shortfall) -> None:
         """Give way at a found limit. At a rate limit, hand what v and it did to anti-windup."""
         j, missed, loop = shortfall.input, shortfall.missed, self._feedback
-        caused = self.filter.fade * self.allowed[j] > NEGLIGIBLE
+        caused = self.filter.risen * self.allowed[j] > NEGLIGIBLE
         self._give_way([j])
         if self._rate is None or not shortfall.rate or "anti-windup" in self._without:
             return

@@ -1,6 +1,5 @@
 """What one axis is doing: exploring, trimming, or standing back, and why."""
 
-from collections.abc import Iterator
 from enum import IntEnum
 
 from scream_ros.stateful import Stateful
@@ -113,13 +112,13 @@ class Axis(Stateful):
             self._trips = max(self._trips - self._period / FORGIVEN, 0.0)
             if self.monitor.judge(now):
                 self.phase, self._timer, self._calm = Phase.CAUTIOUS, 0.0, 0.0
-                self._trips += self.monitor.swinging
+                self._trips += self.monitor.novelty.swinging
                 return self._stand_back(now)
         elif self.phase in STANDING_BACK:
             return self._stand_back(now)
         elif self.phase == Phase.SETTLING and self._timer >= self._rehearsal:
             self.phase, self._rehearsal = Phase.TRIMMING, 0.0
-            self.monitor.anchor(now.y, now.predicted)
+            self.monitor.anchor(now)
         elif self.phase == Phase.UNTRIMMED:
             # Friction can hold an axis at rest against the test signal.
             moved = self._stood and abs(now.y - self._stood_at) > self._limit
@@ -131,14 +130,14 @@ class Axis(Stateful):
 
     def _stand_back(self, now: Summary) -> bool:
         """A servo that lacks torque follows its model at times, and a test signal would harm it."""
-        monitor, period = self.monitor, self._period
-        self._calm = 0.0 if monitor.novel or monitor.blocked else self._calm + period
-        self._timer = max(self._timer - FAMILIAR * period * (not monitor.novel), 0.0)
+        monitor, period, novel = self.monitor, self._period, self.monitor.novelty.novel
+        self._calm = 0.0 if novel or monitor.blocked else self._calm + period
+        self._timer = max(self._timer - FAMILIAR * period * (not novel), 0.0)
         if monitor.blocked:  # that is no fault of the model's
             self._timer, self._trips = 0.0, max(self._trips - period / CALM * 2, 0.0)
         if abs(now.y - now.predicted) > self._limit:  # no model would let trim mend that
             self._timer = 0.0
-        strained = abs(now.error) > self._limit and monitor.novel and not monitor.blocked
+        strained = abs(now.error) > self._limit and novel and not monitor.blocked
         self._wait = STRAINED if strained else max(self._wait - period, 0.0)
         if self._wait or monitor.performance.locked_out > 0:
             self.phase = Phase.RELEASED
@@ -149,11 +148,3 @@ class Axis(Stateful):
             self.phase = Phase.TRIMMING
             return False
         return self._calm >= CALM or self._timer >= CHANGED
-
-
-class Axes(Stateful, list[Axis]):
-    """The axes, whose states are saved by number."""
-
-    def _leaves(self, prefix: str) -> Iterator[tuple[str, Stateful, str]]:
-        for index, axis in enumerate(self):
-            yield from axis._leaves(f"{prefix}{index}.")

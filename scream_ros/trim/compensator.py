@@ -7,8 +7,8 @@ import numpy as np
 
 from scream_ros.arrays import Array
 from scream_ros.learned import Learned, entry
-from scream_ros.stateful import Stateful
-from scream_ros.trim.axis import STANDING_BACK, Axes, Axis, Phase
+from scream_ros.stateful import Parts, Stateful
+from scream_ros.trim.axis import STANDING_BACK, Axis, Phase
 from scream_ros.trim.exploration import Exploration, Fitting
 from scream_ros.trim.features import SIZE, Features
 from scream_ros.trim.learners import Learners
@@ -20,13 +20,15 @@ from scream_ros.trim.small_gain import uncertainty
 PERIOD = 0.1  # seconds between updates
 REHEARSAL = 3.0  # seconds for which new learners learn before they are played
 GENTLE = 0.09, 0.15  # a later test signal is within these shares of the limit and of the error
-EARLY, CLEAR = 5.0, 25  # it may end after a multiple of these seconds, at this significance
+SHORTEST, EARLY = 10.0, 5.0  # seconds: of a first exploration, and between tries at ending one
+CLEAR = 15  # the significance at which it ends before its record is full
 
 
 class TrimCompensator(Stateful):
     """Each step: `propose`, then `advance` with what was played.
 
     Attributes:
+        exploring: Whether any axis is.
         test: The test signal of the coming step.
         trimming: Which axes' proposals may be played.
     """
@@ -44,7 +46,7 @@ class TrimCompensator(Stateful):
         self.learners = Learners(count, dt, steps, averaged)
         self.repetition = Repetition(limit, dt, steps)
         self._ones = np.ones(SIZE)
-        self.axes = Axes(
+        self.axes = Parts(
             Axis(*each, steps * dt) for each in zip(limit.tolist(), amplitude.tolist())
         )
         self.trimming, self._tried = np.zeros((2, count))
@@ -87,16 +89,16 @@ class TrimCompensator(Stateful):
         self.models.advance(r, v)
         self.learners.advance()
         self.features.advance(self.models.predicted)
-        if self._exploring:
+        if self.exploring:
             self.exploration.note(v * (self.test != 0) * (not frozen), r + v, y)
         ended = self._filled == len(self._log) - 1
         if ended:
             self._update(frozen)
             self._filled, self._log[0] = 0, self._log[-1]
-            if self._exploring and not frozen:
+            if self.exploring and not frozen:
                 self._take_fit(y, r, v)
                 self._begin_fit()
-        if self._exploring:
+        if self.exploring:
             self.fitting.advance()
             self._prepare_test()
         return ended
@@ -108,7 +110,8 @@ class TrimCompensator(Stateful):
         return np.asarray(y - predicted)
 
     def learned(self) -> Learned:
-        extremes = [(*axis.monitor.known, axis.monitor.peak) for axis in self.axes]
+        monitors = (axis.monitor for axis in self.axes)
+        extremes = [(each.novelty.spread, each.novelty.roughness, each.peak) for each in monitors]
         seen = {"peaks": self.features.peaks.values.copy(), "extremes": np.array(extremes)}
         parts = self.models.learned() | self.learners.learned()
         return parts | self.repetition.memory.learned() | seen
@@ -135,7 +138,7 @@ class TrimCompensator(Stateful):
 
     def _prepare_test(self) -> None:
         self.test = self.exploration.signal()
-        self._exploring = bool(self.exploration.amplitude.any())
+        self.exploring = bool(self.exploration.amplitude.any())
 
     def _update(self, frozen: bool) -> None:
         y, target, v, predicted = self._log.transpose(1, 2, 0)
@@ -151,7 +154,7 @@ class TrimCompensator(Stateful):
                 self._explore_again(index)
             elif axis.unsettled:
                 self.features.settle(index, d[index, -1], self.models.predicted[index])
-                self.features.expect(index, axis.monitor.known[1] ** 0.5)
+                self.features.expect(index, axis.monitor.novelty.roughness**0.5)
         self.trimming = np.array([axis.playing for axis in self.axes]) * 1.0
         cautious = np.array([axis.phase == Phase.CAUTIOUS for axis in self.axes])
         counts = np.array([axis.learning for axis in self.axes])
@@ -159,7 +162,8 @@ class TrimCompensator(Stateful):
             self.repetition.update(signals[2] + self.learners.proposed(), d[:, 1:], counts, frozen)
             self.repetition.plan *= ~cautious
         if counts.any() and not frozen:
-            self.learners.update(signals[2], peaks, counts)
+            # Feedback near its bound rings differently in each cycle, which no forecast can mend.
+            self.learners.update(signals[2], peaks, counts, 1 + self.repetition.memory.skill)
         self.learners.mix(peaks.unfamiliar <= 0, cautious)
 
     def _explore_again(self, index: int) -> None:
@@ -170,13 +174,14 @@ class TrimCompensator(Stateful):
             amplitude = max(min(amplitude, most), 1e-3 * amplitude)
         self.exploration.begin(index, amplitude)
         self.axes[index].explore()
-        self._tried[index], self._exploring = 0, True
+        self._tried[index], self.exploring = 0, True
 
     def _begin_fit(self) -> None:
         """Start on the next axis whose record is ready, unless one is being fitted."""
         exploration = self.exploration
         full = exploration.rows == exploration.length
-        early = self.models.known & (exploration.seconds >= self._tried + EARLY)
+        early = exploration.seconds >= np.where(self.models.known, 0, SHORTEST)
+        early &= exploration.seconds >= self._tried + EARLY
         ready = np.flatnonzero((exploration.amplitude > 0) & (full | early)).tolist()
         if ready and self.fitting.axis < 0:
             self.fitting.begin(ready[0])

@@ -51,7 +51,7 @@ class Learners(Stateful):
 
     state = (
         "hedge", "decision", "_mixture", "_policies", "_moments", "_domain", "_responses",
-        "_last", "_level", "_turn", "_moving", "_on_the_move", "_following", "_caution",
+        "_last", "_level", "_turn", "_moving", "_on_the_move", "_caution",
     )  # fmt: skip
 
     def __init__(self, axes: int, dt: float, steps: int, averaged: int) -> None:
@@ -62,8 +62,7 @@ class Learners(Stateful):
         self.hedge = Hedge(np.ones((1 + count, axes)), RATE * self._period, SHARE * self._period)
         self.decision, self._policies = np.zeros((SIZE, axes)), np.zeros((count, axes, SIZE))
         self._mixture = self.decision.copy()
-        self._following, self._caution = np.zeros((2, axes))
-        self._borrowed, self._dt = BORROWED / dt, dt
+        self._borrowed, self._dt, self._caution = BORROWED / dt, dt, np.zeros(axes)
         self._moments = np.zeros((len(MEMORIES), axes, SIZE + 1, SIZE + 1))
         self._moving, self._on_the_move = np.zeros(axes, dtype=bool), self.hedge.weights.copy()
         self._domain = SmallGain(axes, dt, count)
@@ -71,6 +70,7 @@ class Learners(Stateful):
         self._filtered = np.zeros((axes, steps, SIZE + count + 1))  # Gφ, each learner's Gv, and Gv
         self._last = np.zeros((axes, steps + 2, SIZE))
         self._level, self._slew, self._turn = np.zeros(axes), np.zeros((axes, 1, 1)), 0
+        self.restored()
 
     def assume(self, axis: int, response: Response, uncertainty: Array) -> None:
         self._responses.assume(axis, response)
@@ -81,6 +81,7 @@ class Learners(Stateful):
         self.decision[:, axis] = self._mixture[:, axis] = self._policies[:, axis] = 0
         self._moments[:, axis] = self._level[axis] = self._caution[axis] = 0
         self._domain.forget(axis)
+        self.restored()
         weights = self.hedge.weights.copy()
         weights[:, axis] = self._on_the_move[:, axis] = self.hedge.prior[:, axis]
         self.hedge.start_from(weights)
@@ -109,8 +110,8 @@ class Learners(Stateful):
             ..., 0
         ]
 
-    def update(self, plain: Array, peaks: Peaks, counts: Array) -> None:
-        """Learn from that period's e₀, on the axes where it `counts`."""
+    def update(self, plain: Array, peaks: Peaks, counts: Array, margin: float) -> None:
+        """Learn from that period's e₀ on the axes where it `counts`, with this gain margin."""
         (axes, steps), filtered = plain.shape, self._filtered
         rows, changes = np.zeros((axes, 3, steps, SIZE + 1)), self._last[:, 1:] - self._last[:, :-1]
         rows[:, 0, :, :SIZE], rows[:, 0, :, SIZE] = filtered[..., :SIZE], plain
@@ -134,7 +135,7 @@ class Learners(Stateful):
         regrets, rate = (losses - mixed) * counts / (level + TINY), self.hedge.rate
         self.hedge.update(np.minimum(np.maximum(regrets, -RISE / rate), FALL / rate))
         self._turn = (self._turn + 1) % len(LEARNERS)
-        self._solve(self._turn, peaks.values, counts)
+        self._solve(self._turn, peaks.values, counts, margin)
 
     def learned(self) -> Learned:
         return {
@@ -157,12 +158,16 @@ class Learners(Stateful):
     def mix(self, familiar: NDArray[np.bool_], cautious: NDArray[np.bool_]) -> None:
         """Choose the θ to play: with no feedback if `cautious`, and no other unless `familiar`."""
         self._mixture = (self.hedge.weights[1:, :, None] * self._policies).sum(axis=0).T.copy()
-        self._following = np.minimum(self._dt / np.where(cautious, ABANDONING, SWITCHING), 1)
         self._caution = np.maximum(self._caution - self._period / RETURNING, cautious)
+        self.restored()
         if self._caution.any():
             feedforward = self._policies[0].T * (1 - self.hedge.weights[0])
             self._mixture += self._caution * (feedforward - self._mixture)
         self._mixture[PREVIEW.start : DISTURBANCE.start] *= familiar
+
+    def restored(self) -> None:
+        seconds = np.where(self._caution == 1, ABANDONING, SWITCHING)
+        self._following = np.minimum(self._dt / seconds, 1)
 
     def _recall_weights(self, moving: NDArray[np.bool_]) -> None:
         """A rest says nothing of who is best on the move, so a move resumes with its weights."""
@@ -171,7 +176,7 @@ class Learners(Stateful):
             self.hedge.start_from(np.where(starting, self._on_the_move, self.hedge.weights))
         self._on_the_move = np.where(moving, self.hedge.weights, self._on_the_move)
 
-    def _solve(self, learner: int, peaks: Array, counts: Array) -> None:
+    def _solve(self, learner: int, peaks: Array, counts: Array, margin: float) -> None:
         memory, size = LEARNERS[learner]
         moments, theta = self._moments[memory], self._policies[learner]
         if memory:  # what the recent past does not show is taken from the long memory
@@ -197,7 +202,8 @@ class Learners(Stateful):
             if not failed:
                 step[axis, :size] = -solution - theta[axis, :size]
         if size == SIZE:
-            step *= self._domain.share(learner, theta[:, DISTURBANCE], step[:, DISTURBANCE], counts)
+            taps = theta[:, DISTURBANCE], step[:, DISTURBANCE]
+            step *= self._domain.share(learner, *taps, counts, margin)
         theta += step
         # The bank is orthonormal, so the norm of these taps bounds the answer to a unit jump.
         norms = np.linalg.norm(theta[:, JUMP], axis=1, keepdims=True)

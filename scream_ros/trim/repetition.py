@@ -13,18 +13,20 @@ from scream_ros.trim.learners import FALL, JERK, RECENT, RISE
 from scream_ros.trim.response import Response, Responses, frequencies
 
 REACH = 0.4  # seconds that the inverse looks ahead, and back
-CAUTION = 2  # the quick learners' feedback amplifies the model's error about this much
+CAUTION = 1.5  # the quick learners' feedback amplifies the model's error about this much
+KEEP = 0.9  # the most for which |KEEP − WG| + |WΔ| ≤ 1, whatever the size of Δ
 RATE, SHARE = 4.0, 0.01  # Hedge's, each second
 
 
 class Repetition(Stateful):
-    """Forecasts the error e that the quick learners leave, and plays v = −W ê.
+    """Plays v = −W ŝ, where ŝ is the forecast of  s = KEEP · ŝ + the error that is measured.
 
-    W is the two-sided filter that minimises |1 − WG|² + |CAUTION · WΔ|² and v's jerk, so it
-    inverts G only where G is known.
+    This is iterative learning control on a cycle that it finds itself. W is the two-sided filter
+    that minimises |1 − WG|² + |CAUTION · WΔ|² and v's jerk, so it inverts G only where G is known.
+    Each cycle multiplies what is left by KEEP − W (G + Δ), and so mends what W misses.
 
-    Hedge weighs that v against none, for each axis. The cycle is looked for in the change of
-    the disturbance, since that stays as it is while e shrinks.
+    Hedge weighs that v against none, for each axis, and only its share of ŝ is carried on. The
+    cycle is looked for in the change of the disturbance, since that stays as the error shrinks.
 
     Attributes:
         plan: The coming period's v, with a row for each step.
@@ -66,11 +68,13 @@ class Repetition(Stateful):
             row[step : step + taps] = -self._limit[axis] * W
 
     def update(self, error: Array, d: Array, counts: Array, frozen: bool) -> None:
-        """Take a period's e and disturbance, with a row for each axis, and plan the next period."""
+        """Take a period's error without this v and its disturbance, as rows. Plan the next."""
         error, steps, weights = error * counts[:, None], len(self.plan), counts / self._limit
-        self.memory.push(error.T / self._limit, (d - self._disturbance).T * weights)
-        self._disturbance = d
-        both = np.array([error, error + self._responses.along(self._proposal)[..., 0]])
+        effect = self._responses.along(self._proposal)[..., 0]
+        forecast = self._forecasts[self._reach : self._reach + steps]
+        carried = self.hedge.weights[1] * counts * (KEEP * forecast + effect.T / self._limit)
+        self.memory.push(error.T / self._limit + carried, (d - self._disturbance).T * weights)
+        self._disturbance, both = d, np.array([error, error + effect])
         if not frozen:
             self.memory.learn()
             losses = np.einsum("ijk,ijk->ij", both, both) * counts

@@ -30,7 +30,8 @@ class SmallGain(Stateful):
     That loop is stable if |Q| |Δ| ≤ 1 at every frequency. This is convex in θ, so it holds for
     every mixture of learners too.
 
-    Each frequency has a Lagrange multiplier, which rises while the gain there is above AIM.
+    Each frequency has a Lagrange multiplier, which rises while the gain there is above AIM over
+    the wanted margin.
     """
 
     state = ("multipliers",)
@@ -54,10 +55,10 @@ class SmallGain(Stateful):
         weights = self.multipliers[learner] * self.uncertainty**2
         return np.asarray(weights @ self._squares).reshape(-1, TAPS, TAPS)
 
-    def share(self, learner: int, taps: Array, step: Array, counts: Array) -> Array:
+    def share(self, learner: int, taps: Array, step: Array, counts: Array, margin: float) -> Array:
         """Return how much of a step stays inside, as a column, and move the multipliers."""
         before, after = self.gains(np.array([taps, taps + step]))
-        factors = np.minimum(np.maximum(after / AIM, 0.7), 3) ** (2 * counts[:, None])
+        factors = np.minimum(np.maximum(margin * after / AIM, 0.7), 3) ** (2 * counts[:, None])
         moved = self.multipliers[learner] * factors
         self.multipliers[learner] = np.minimum(np.maximum(moved, LOWEST), HIGHEST)
         room = np.maximum(1 - before, 0)

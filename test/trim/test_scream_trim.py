@@ -67,7 +67,7 @@ def test_it_works_at_other_rates(dt):
 def test_it_explores_for_at_most_20_s_and_leaves_a_bad_axis_alone_with_the_reason():
     trim, good = make(3), KINDS[0]
     _, v = follow(trim, Axes(good, ([0, 0], [1]), (-good[0], good[1])), sines(26, DT, 3))
-    assert np.abs(v[:900]) == pytest.approx(0.004)
+    assert np.abs(v[:500]) == pytest.approx(0.004)
     assert not v[round(20 / DT) :, 1:].any() and v[-1, 0]
     reason = trim.status(["a", "b", "c"]).reason
     assert "b: untrimmed: it does not answer" in reason and "c: untrimmed" in reason

@@ -74,9 +74,9 @@ def test_a_snapshot_or_a_copy_taken_during_a_fit_continues_bit_for_bit():
         return y
 
     first, second = (ScreamTrim(1, DT, limit=0.1, amplitude=0.004) for _ in range(2))
-    y = run(first, np.zeros(1), range(1953))
+    y = run(first, np.zeros(1), range(1003))
     assert first.compensator.fitting.axis == 0 and first.compensator.fitting.fit is None
     second.restore(first.snapshot())
-    ends = [run(each, y, range(1953, 2600)) for each in (deepcopy(first), first, second)]
+    ends = [run(each, y, range(1003, 1650)) for each in (deepcopy(first), first, second)]
     assert ends[0] == ends[1] == ends[2]
     assert second.status().reason == "learning"
