@@ -42,8 +42,12 @@ class Period(Stateful):
         return self._rows[:, : self._n + self._m]
 
     @property
+    def commands(self) -> Array:
+        return self._rows[:, self._n : self._n + self._m]
+
+    @property
     def errors(self) -> Array:
-        """The same, measured from the setpoint and the command that holds it."""
+        """The steps, measured from the setpoint and the command that holds it."""
         return self._rows[:, : 2 * self._n + self._m].dot(self._to_errors)
 
     @property
@@ -54,7 +58,7 @@ class Period(Stateful):
     @property
     def delivered(self) -> bool:
         """Whether every command was applied as it was wanted."""
-        return bool((self.steps[:, self._n :] == self._rows[:, -self._m :]).all())
+        return bool((self.commands == self._rows[:, -self._m :]).all())
 
     @property
     def costs(self) -> Sequence[Cost] | None:

@@ -32,7 +32,6 @@ class Shortfall(NamedTuple):
 
     input: int
     rate: bool  # whether the limit is on the change, and not the size
-    certain: bool  # the effort was measured, or there is no other input to be mistaken for
     missed: Array  # the delivered minus the commanded, in each of the last steps
 
 
@@ -43,7 +42,7 @@ class HiddenLimits(Stateful):
     a lag, a delay and the disturbance are linear, and a limit is not. So for each candidate for
     what was delivered, a = u or a = limited(u), the last WINDOW steps are fitted by
 
-        f_t = Σ α_k f_{t−k} + Σ β_k a_{t−k} + the other commands + a constant + e_t,
+        f_t = Σ α_k f_{t−k} + Σ β_k a_{t−k} + the other inputs' signals + a constant + e_t,
 
     with a largest β between 1 / GAIN and GAIN. A limit is believed if
 
@@ -130,8 +129,10 @@ class HiddenLimits(Stateful):
     def _test(self, j: int, log: Array, peaks: Array) -> Shortfall | None:
         m = len(self._due)
         u, recent, others = log[:, j], log[-WINDOW:], np.delete(log[-WINDOW:, :m], j, axis=1)
-        measured = self._measured
-        f = recent[:, m + j] + (0 if measured else self._as_input(recent[:, self._w])[:, j])
+        f, measured = recent[:, m + j], self._measured
+        if not measured:
+            pushes = self._as_input(recent[:, self._w])
+            f, others = f + pushes[:, j], np.hstack([others, *_witness(j, pushes, recent[:, :m])])
         # No limit is below what got through it.
         slew = f[1:] - f[:-1]
         least = np.sqrt([f.dot(f) / len(f), slew.dot(slew) / len(slew)]) / (1 if measured else GAIN)
@@ -145,7 +146,7 @@ class HiddenLimits(Stateful):
         # Deep in a swing there is little evidence, so a known rate limit stands until disproved.
         known = None
         if self.found[1, j] and gains[1, -1] > 0 and (delivered[-1] != u)[-WINDOW // 3 :].any():
-            known = Shortfall(j, True, measured or m == 1, delivered[-1] - u)
+            known = Shortfall(j, True, delivered[-1] - u)
         gains = np.where(plausible[1:].reshape(2, -1), gains, 0.0)[:, :-1]
         kind, which = divmod(int(gains.argmax()), CANDIDATES)
         if not gains[kind, which] > EVIDENCE:
@@ -158,7 +159,7 @@ class HiddenLimits(Stateful):
         if not slack[possible].min(initial=rubbing) - misfits[best] > EVIDENCE:
             return known
         self.found[kind, j] = bounds[kind, which]
-        return Shortfall(j, bool(kind), measured or m == 1, delivered[best] - u)
+        return Shortfall(j, bool(kind), delivered[best] - u)
 
     def _as_input(self, w: Array) -> Array:
         """Return the inputs that would explain w, weighing least the directions that vary most."""
@@ -167,6 +168,21 @@ class HiddenLimits(Stateful):
         loaded = spread / (TRACE * spread.trace() + TINY) + np.eye(len(spread))
         weighed = np.linalg.solve(loaded, self._P @ self._B).T
         return np.asarray(w @ np.linalg.solve(weighed @ self._B + self._ridge, weighed).T)
+
+
+def _witness(j: int, pushes: Array, u: Array) -> list[Array]:
+    """Return the last two changes of w and of u at the other input that is shaken most like j.
+
+    One gust shakes several joints, and would hide a limit in each. These signals account for it.
+    """
+    if pushes.shape[1] == 1:
+        return []
+    jolts = np.diff(pushes, 2, axis=0)
+    alike = jolts[:, j].dot(jolts) ** 2 / (np.sum(jolts * jolts, axis=0) + TINY)
+    alike[j] = -1
+    pair = np.column_stack([pushes[:, alike.argmax()], u[:, alike.argmax()]])
+    changes = np.diff(pair, axis=0, prepend=pair[[0, 0]])
+    return [changes[1:], changes[:-1]]
 
 
 def _rate_limited(u: Array, changes: Array) -> Array:

@@ -47,6 +47,7 @@ class Verdict(NamedTuple):
     stopped: list[int]  # positions that met a hard stop
     cost: float  # the recent cost of a step
     idle: bool  # v has had next to no part in that cost
+    answer: Array  # the part of each step's command that the model puts down to v
 
 
 class Monitor(Stateful):
@@ -153,7 +154,7 @@ class Monitor(Stateful):
         if held and worsening and "hard stops" not in without:
             stopped = stopped or self.stops.resting(held)
         astray = astray and "excursion" not in without
-        return Verdict(tripped, astray, held, stopped, recent.measured, idle)
+        return Verdict(tripped, astray, held, stopped, recent.measured, idle, response[:, n:])
 
     def _following(self, recent: Costs, coming: float, peak: float) -> float:
         record = self.performance

@@ -37,7 +37,7 @@ class Supervisor(Stateful):
 
     state = (
         "filter", "monitor", "trust", "hidden", "antiwindup", "allowed", "_asked", "_delivered",
-        "_searching",
+        "_searching", "_modes",
     )  # fmt: skip
 
     def __init__(
@@ -185,7 +185,10 @@ class Supervisor(Stateful):
         monitor, tick = self.monitor, self.monitor.tick
         if self.filter.ramp_up:
             self.filter.ramp_up.widen(tick)
-        self._heed(monitor.update(period, self.hidden.disturbances(self._steps), anticipates))
+        verdict = monitor.update(period, self.hidden.disturbances(self._steps), anticipates)
+        self._heed(verdict)
+        if self._modes.fragile:
+            self._modes.note(period.commands - verdict.answer, tick)
         self._searching = "hidden limits" not in self._without  # in the next step, which is idle
         target = np.maximum(self.trust.shares, 0) * monitor.consistency.agreement(
             monitor.performance.plain
@@ -236,7 +239,7 @@ class Supervisor(Stateful):
             return
         lag = LAG * self._horizon  # one wild reading is missed by far, but not for so long
         lasting = windows(np.abs(missed), min(math.ceil(lag), len(missed))).min(axis=1).max()
-        if not lasting > (0 if caused else lag * self._rate[j]) or not shortfall.certain:
+        if not lasting > (0 if caused else lag * self._rate[j]):
             return
         self._delivered = self._delivered.copy()
         self._delivered[j] = self._asked[j] + missed[-1]
@@ -257,12 +260,9 @@ class Supervisor(Stateful):
 
     def _apply_limits(self) -> None:
         lower, upper, change = self.hidden.limits
-        assumed = change
-        if self._modes.fragile:  # a rate limit that nobody knows of may be at the fastest slew yet
-            assumed = np.where(np.isinf(change), self.hidden.records[1], change)
+        assumed = self._modes.assume_limits(self.hidden.records, self.hidden.found[0], change)
         # A found limit of size does not clip v, since that would be a kick.
         self.filter.keep_within(self._limits.lower, self._limits.upper, assumed)
         ends = np.column_stack([lower, upper]).clip(-1e300, 1e300)
         self._clear = (ends + (1 - ROOM) / 2 * np.abs(ends) * [1, -1]).tolist()
-        self._modes.delivered(self.hidden.records[0], self.hidden.found[0])
         self._rate = change if self.hidden.found[1].any() else None

@@ -5,10 +5,11 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.models.limits import Limits
 from scream_ros.models.system import LinearSystem
-from scream_ros.safety.constants import APPROACH, NEGLIGIBLE, ROOM
+from scream_ros.safety.constants import APPROACH, NEGLIGIBLE, RECOVERY, ROOM
+from scream_ros.stateful import Stateful
 
 
-class UnstableModes:
+class UnstableModes(Stateful):
     """The modes ξ = l·x that grow without swinging, as a falling pole does.
 
     Each follows ξ' − ξ = (λ − 1)(ξ + b·u), so it is lost for good once ξ leaves its recoverable
@@ -18,14 +19,17 @@ class UnstableModes:
 
     A mode that hardly grows in a horizon is left out, and so is one that an input without limits
     acts on. But with more such modes than inputs, saving one loses another, and nothing recovers
-    from a limit once it bites. Such an input is taken to have twice its largest command so far.
+    from a limit once it bites. Such a plant is `fragile`. Its inputs are taken to be limited to
+    twice plain feedback's largest command and to its fastest slew, so v cannot raise its own bound.
 
     Attributes:
         coordinates, input_gains: The rows l and b.
     """
 
+    state = ("_demands",)
+
     def __init__(self, system: LinearSystem, limits: Limits, horizon: float) -> None:
-        self._limits = limits
+        self._limits, self._demands = limits, np.zeros((2, system.inputs))
         poles, vectors = np.linalg.eig(system.A.T)
         growing = np.abs(poles) - 1 > NEGLIGIBLE / horizon
         falling = growing & (poles.imag == 0) & (poles.real > 0)
@@ -36,13 +40,25 @@ class UnstableModes:
         self.coordinates, self.input_gains = coordinates[kept], input_gains[kept]
         self._keep_within(*np.nan_to_num([limits.lower, limits.upper], posinf=0, neginf=0))
 
-    def delivered(self, records: Array, found: Array) -> None:
-        """Take each input's largest command so far, and its found limit of size or else 0."""
-        if self.fragile:
-            limits, assumed = self._limits, np.where(found, found, 2 * records)
-            self._keep_within(
-                *np.where(limits.half, [limits.lower, limits.upper], [-assumed, assumed])
-            )
+    def note(self, commands: Array, horizons: float) -> None:
+        """Take what plain feedback would have commanded in the last steps, as rows."""
+        peaks = np.abs(commands).max(axis=0), np.abs(np.diff(commands, axis=0)).max(axis=0)
+        self._demands = np.maximum(self._demands * (1 - horizons / RECOVERY), peaks)
+
+    def assume_limits(self, records: Array, found: Array, change: Array) -> Array:
+        """Fill in a fragile plant's unknown limits, and return those on a command's change.
+
+        Args:
+            records: Each input's largest command so far, then its largest change.
+            found: Its found limit of size, or else 0.
+            change: Its known rate limit, or else infinity.
+        """
+        if not self.fragile:
+            return change
+        limits, (size, slew) = self._limits, np.minimum(records, self._demands)
+        size = np.where(found, found, 2 * size)
+        self._keep_within(*np.where(limits.half, [limits.lower, limits.upper], [-size, size]))
+        return np.where(np.isinf(change), slew, change)
 
     def _keep_within(self, lower: Array, upper: Array) -> None:
         # The most that the inputs can bring a mode back from, on either side.
