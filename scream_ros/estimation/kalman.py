@@ -12,6 +12,7 @@ from scream_ros.models.system import LinearSystem
 
 LEVELS = 10  # filters, each expecting a tenth of the disturbance's variance of the one before
 MEMORY = 100  # steps over which their predictions are compared
+SLACK, FLOOR = 1 / 3, 0.1  # encoder counts: of a prediction's error, and the least that it scores
 _LEAK = 1e-4  # keeps a disturbance that no sensor sees from growing without bound
 _EXACT = 1e-6  # an exact sensor's variance, beside the noisiest one's
 _WALK = 0.3  # at most: the random walk's variance in a step, beside the white noise's
@@ -23,6 +24,9 @@ class KalmanBank:
     Each assumes x' = A x + B u + E (d + white noise), where d is a random walk: a filter that
     trusted the model would answer a lasting force with a wrong velocity. They differ in how large
     they take the disturbance to be beside the sensors' noise, which nobody knows beforehand.
+
+    A slow encoder repeats its reading. A filter that does the same predicts it best, and then takes
+    each count for a kick. So SLACK of a count, the reading's least change so far, is forgiven.
 
     Args:
         system: The plant's model.
@@ -54,16 +58,18 @@ class KalmanBank:
         self._gains = np.array(gains)
         self._dynamics = (F * units[:, None] / units).T
         self._input = np.vstack([system.B, np.zeros((k, system.inputs))])
-        self._floor = (1e-12 * size[self._measured]) ** 2
+        self._rounding = 1e-12 * size[self._measured]
         self._priors = np.zeros((LEVELS, n + k))
         self._errors = np.zeros((LEVELS, len(V)))
-        self._best = 0
+        self.start(np.zeros(n))
 
     def start(self, x: Array) -> None:
         """Begin again from this guess, with the quickest filter."""
         self._priors = np.zeros_like(self._priors)
         self._priors[:, : self._n] = x
         self._errors, self._best = np.zeros_like(self._errors), 0
+        self._readings = np.full(len(self._measured), np.nan)
+        self._take_counts(np.full(len(self._measured), np.inf))
 
     def estimate(self, y: Array) -> Array:
         """Return the state, given a reading of each; unmeasured ones may be NaN."""
@@ -74,11 +80,23 @@ class KalmanBank:
         """Move on one step, under the input that acts in it. `y` is None if it was lost."""
         estimates = self._priors
         if y is not None:
-            surprise = y[self._measured] - estimates[:, self._measured]
+            readings = y[self._measured]
+            surprise = readings - estimates[:, self._measured]
             estimates = estimates + (self._gains @ surprise[:, :, None])[:, :, 0]
-            self._errors = self._errors + (surprise**2 + self._floor - self._errors) / MEMORY
-            self._best = int(np.log(self._errors).sum(axis=1).argmin())
+            self._score(readings, surprise)
         self._priors = estimates.dot(self._dynamics) + self._input.dot(u)
+
+    def _score(self, readings: Array, surprise: Array) -> None:
+        moved, self._readings = np.abs(readings - self._readings), readings
+        if (finer := (moved > self._rounding) & (moved < self._counts)).any():
+            self._take_counts(np.where(finer, moved, self._counts))
+        missed = np.maximum(np.abs(surprise) - self._slack, 0)
+        self._errors = self._errors + (missed**2 + self._floor - self._errors) / MEMORY
+        self._best = int(np.log(self._errors).sum(axis=1).argmin())
+
+    def _take_counts(self, counts: Array) -> None:
+        self._counts, known = counts, np.nan_to_num(counts, posinf=0)
+        self._slack, self._floor = SLACK * known, (FLOOR * known + self._rounding) ** 2
 
 
 def _gain(F: Array, C: Array, W: Array, V: Array) -> Array:
