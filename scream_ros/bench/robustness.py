@@ -17,7 +17,7 @@ from scream_ros.compensation.tuning import DEFAULT, Tuning
 
 CASES_PER_SEED = 120
 FLAWED_PER_SEED = 670
-FIRST_UNTUNED = 30_000  # the defaults were tuned on cases below this number
+FIRST_UNTUNED = 40_000  # the defaults were tuned on cases below this number
 TOLERATED, EXCURSION = 1.05, 1.5
 
 
