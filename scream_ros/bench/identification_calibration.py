@@ -13,8 +13,9 @@ from scream_ros.estimation.observer import Observer
 from scream_ros.identification.fitting import Identification
 from scream_ros.identification.model import Model
 from scream_ros.identification.pipeline import identify
-from scream_ros.identification.response import Loop, Yardstick
+from scream_ros.identification.response import Yardstick
 from scream_ros.models.costs import QuadraticCost
+from scream_ros.models.loop import Loop
 from scream_ros.models.system import LinearSystem
 
 LOGS_PER_SEED = 100

@@ -26,7 +26,8 @@ from scream_ros.simulation.signals import Tones
 
 def wrong_model(number: int, seconds: float, tunings: Sequence[Tuning]) -> list[float]:
     case = draw(number, seconds)
-    return [cost(case, "scream", tuning=tuning) / cost(case, "lqr") for tuning in tunings]
+    plain = cost(case, "lqr")
+    return [cost(case, "scream", tuning=tuning) / plain for tuning in tunings]
 
 
 def flawed(number: int, seconds: float, tunings: Sequence[Tuning]) -> list[float]:

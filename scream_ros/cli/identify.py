@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--config", type=Path, metavar="FILE", help="a robot file to start from; a bag needs one")
     add("--state", type=listed, metavar="A,B", help="CSV: the columns of the state")
     add("--command", type=listed, metavar="U", help="CSV: the columns of the commands")
+    add("--ignore", type=listed, default=[], metavar="A,B", help="signals that no feedback used")
     add("--time", metavar="COLUMN", help="CSV: the column of the time (default: time or __time)")
     add("--time-unit", choices=UNITS, help="CSV: the unit of the time, where it is not evident")
     add("--dt", type=float, help="the model's period in seconds (default: the file's or the log's)")

@@ -1,7 +1,9 @@
 """What `scream-ros identify` reads: a bag or a CSV file, and the robot file that describes it."""
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +16,12 @@ from scream_ros.config.document import blamed_on, read_document
 from scream_ros.config.file import revised, robot_from_mapping
 from scream_ros.errors import ScreamError
 from scream_ros.files import protect_inputs
-from scream_ros.identification.overlooked import overlooked
 from scream_ros.replay.clocks import Stream, usual_period
+from scream_ros.replay.left_out import Signal, refuse_if_used
 from scream_ros.replay.pairing import Log, pair
 from scream_ros.tables import Table, read_table
 
 BAGS = (".mcap", ".db3", ".bag", ".zstd", ".yaml")
-MOST_COLUMNS, MOST_ROWS = 200, 10_000  # that are searched for a state which was not named
 
 
 def read_input(args: argparse.Namespace, results: list[Path]) -> tuple[Robot, Log]:
@@ -47,7 +48,8 @@ def read_input(args: argparse.Namespace, results: list[Path]) -> tuple[Robot, Lo
     bag = Bag(args.log, args.types)
     protect_inputs(results, bag.files)
     robot = _configured(args.config, args.dt, None)
-    return robot, read_log(bag, robot, args.namespace)
+    check = partial(refuse_if_used, ignored=args.ignore)
+    return robot, read_log(bag, robot, args.namespace, check=check)
 
 
 def _configured(path: Path, dt: float | None, default_dt: float | None) -> Robot:
@@ -79,7 +81,8 @@ def _read_csv(args: argparse.Namespace) -> tuple[Robot, Log]:
         _stream(table, time, args.state, False),
         _stream(table, time, args.command, True),
     )
-    _check_other_columns(table, time, states, commands, args.state + args.command)
+    others = _other_columns(table, time, args.state + args.command)
+    refuse_if_used(others, states, commands, args.ignore)
     period = _rounded(usual_period(np.unique(states.arrival)))
     if args.config:
         robot = _configured(args.config, args.dt, period)
@@ -97,25 +100,11 @@ def _read_csv(args: argparse.Namespace) -> tuple[Robot, Log]:
     return robot, pair(states, commands, robot.dt, robot.wrap, partial=True)
 
 
-def _check_other_columns(
-    table: Table, time: Array, states: Stream, commands: Stream, named: list[str]
-) -> None:
-    """Refuse a state that leaves out a column which the log's own feedback used."""
-    used, names, others = [table.column(name) for name in named], [], []
-    middle = max(len(states.arrival) - MOST_ROWS, 0) // 2
-    times, x = (each[middle:][:MOST_ROWS] for each in (states.arrival, states.values))
-    for name, column in zip(table.names[:MOST_COLUMNS], table.values.T):
-        known = np.isfinite(column) & np.isfinite(time)
-        if known.sum() > 2 and not any(np.shares_memory(column, each) for each in used):
-            names.append(name)
-            others.append(np.interp(times, time[known], column[known]))
-    sent = commands.values[np.searchsorted(commands.arrival, times, "right") - 1]
-    if others and (found := overlooked(x, sent, np.transpose(others))):
-        listed = ", ".join(repr(names[column]) for column in found)
-        raise ScreamError(
-            f"too few states: the commands also follow {listed}; add that to --state, or delete "
-            "it from the file if the logged controller did not use it"
-        )
+def _other_columns(table: Table, time: Array, named: list[str]) -> Iterator[Signal]:
+    used = [table.column(name) for name in named]
+    for name, column in zip(table.names, table.values.T):
+        if not any(np.shares_memory(column, each) for each in used):
+            yield name, time, column
 
 
 def _with_blanks(states: Stream, robot: Robot) -> Stream:

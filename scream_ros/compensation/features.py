@@ -11,6 +11,7 @@ from scream_ros.compensation.tuning import Tuning
 from scream_ros.errors import ScreamError
 from scream_ros.learned import Learned, entry
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.filter_bank import bank_equations
 from scream_ros.models.lqr import power_sum
 from scream_ros.stateful import Stateful
 
@@ -20,22 +21,6 @@ SHORTEST = 27  # steps: on a shorter horizon the slow taps would be little more 
 WIDEST = 600  # states and inputs in all the steps of a stretch, whose maps grow as its square
 FURTHEST = 400  # steps of forecast, or hundredths of a second
 OUTLIER = 16  # times the recent peak of the disturbance's power
-
-
-def filter_bank(poles: Array) -> tuple[Array, Array]:
-    """Return F and g of φ' = F φ + g c: a chain of all-pass filters with the given poles.
-
-    White c gives white φ. Poles at zero are plain delays; equal poles give Laguerre filters.
-    """
-    F, g = np.diag(poles), np.zeros(poles.size)
-    passed, direct = np.zeros(poles.size), 1.0  # a section's input is passed · φ + direct · c
-    for i, pole in enumerate(poles):
-        gain = np.sqrt(1 - pole**2)
-        F[i] += gain * passed
-        g[i] = gain * direct
-        passed, direct = -pole * passed, -pole * direct
-        passed[i] += gain
-    return F, g
 
 
 class Taps(Stateful):
@@ -82,7 +67,7 @@ class Taps(Stateful):
         self.ahead = self.stretch + round(np.clip(preview, 8, furthest))
         slow = np.exp(-1 / (max(self.horizon, SHORTEST) * np.array(tuning.slow_taps)))
         self.poles = np.concatenate([np.zeros(tuning.plain_taps), slow])
-        F, g = filter_bank(self.poles)
+        F, g = bank_equations(self.poles)
         self.shift = np.kron(F, np.eye(self.channels))
         self.inject = np.kron(g[:, None], np.eye(self.channels))
         self.size = len(self.shift)

@@ -4,13 +4,14 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from scream_ros.arrays import TINY, Array, paired
-from scream_ros.compensation.features import Taps, filter_bank
+from scream_ros.compensation.features import Taps
 from scream_ros.compensation.feedforward import Feedforward
 from scream_ros.compensation.guide import Guide
 from scream_ros.compensation.memory import REACH, LongMemory
 from scream_ros.learning.hedge import Hedge
 from scream_ros.models.costs import Cost
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.filter_bank import bank_equations
 from scream_ros.models.rollout import Rollout, score
 from scream_ros.stateful import Stateful
 
@@ -49,7 +50,7 @@ class Repetition(Stateful):
         self.hedge = Hedge(np.array([1, PRIOR, PRIOR]), RATE * self._tick, SHARE * self._tick)
         self._keep = 1 - min(steps * system.dt / REACH, self._tick / PEAKS)
         self._weights = block_diag(feedback.cost.Q, feedback.cost.R)
-        F, g = filter_bank(taps.poles)
+        F, g = bank_equations(taps.poles)
         phi, c = np.split(np.eye(len(F) + steps), [len(F)])
         self._to_phis = np.vstack([phi := F @ phi + np.outer(g, each) for each in c])
         self._shares, self._mix = np.zeros(2), WAYS[0]

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.linalg import solve_discrete_lyapunov
 
 from scream_ros.arrays import TINY, Array
-from scream_ros.compensation.features import Taps, filter_bank
+from scream_ros.compensation.features import Taps
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.filter_bank import bank_equations
 from scream_ros.stateful import Stateful
 
 RATES = np.geomspace(0.2, 12, 84)  # of the tones, in radians a horizon
@@ -93,7 +94,7 @@ def _models(taps: tuple[float, ...], poles: tuple[complex, ...]) -> tuple[Array,
     A model's error is [−Re z, 1] · [φ; c], so its square is linear in the upper triangle of their
     moments. The models go by noise, then by pole.
     """
-    F, g = filter_bank(np.array(taps))
+    F, g = bank_equations(np.array(taps))
     z = np.array([_amplitudes(F, g, pole) for pole in poles])
     z = z.transpose(2, 0, 1, 3).reshape(-1, 2, len(g))
     errors, (i, j) = np.column_stack([-z[:, 0], np.ones(len(z))]), np.triu_indices(len(g) + 1)

@@ -12,6 +12,7 @@ from scream_ros.config.values import counted, listed, text
 from scream_ros.errors import ScreamError
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
+IMU = "sensor_msgs/msg/Imu"
 ARRAY = "std_msgs/msg/Float64MultiArray"
 BOOL = "std_msgs/msg/Bool"
 ODOMETRY = "nav_msgs/msg/Odometry"

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from scream_ros.errors import ScreamError
 from scream_ros.identification.pipeline import identify
-from scream_ros.identification.response import Loop, Yardstick
+from scream_ros.identification.response import Yardstick
 from scream_ros.identification.segments import Segment, sample
 from scream_ros.identification.validation import percent
 from scream_ros.identification.velocities import Pair
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.loop import Loop
 from scream_ros.models.lqr import lqr
 from scream_ros.models.system import LinearSystem
 

@@ -8,8 +8,8 @@ import numpy as np
 from scream_ros.arrays import Array
 from scream_ros.identification.likelihood import VAGUE, Point
 from scream_ros.identification.regression import Regression
-from scream_ros.identification.response import Loop
 from scream_ros.identification.segments import Segment
+from scream_ros.models.loop import Loop
 
 DRAWS = 200
 

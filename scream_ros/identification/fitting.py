@@ -17,12 +17,13 @@ from scream_ros.identification.laws import Law, logged_law
 from scream_ros.identification.least_squares import least_squares
 from scream_ros.identification.model import Model, to_model
 from scream_ros.identification.order import higher_order
-from scream_ros.identification.response import Loop, Yardstick
+from scream_ros.identification.response import Yardstick
 from scream_ros.identification.segments import Segment, length, sample, spread, unbroken
 from scream_ros.identification.validation import LEAST_FIT, Validation, validate
 from scream_ros.identification.velocities import MIDPOINT_DELAY, Pair, differenced, midpoints
 from scream_ros.models.costs import QuadraticCost, design_cost
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.loop import Loop
 from scream_ros.models.system import LinearSystem
 
 MOST_UNCERTAINTY, ROUGH_UNCERTAINTY = 0.6, 1.0
@@ -129,7 +130,6 @@ class Fit:
         fitted, held = parts
         dt, samples = self.dt, max(len(x) for x, _ in self.segments)
         found = replace(fit, delay=max(fit.delay - MIDPOINT_DELAY * bool(self.estimated), 0))
-        gain, misfit = choose_gain(found, dt, cost, law, K, samples), 0.0
         exact = [position for position, _ in self.estimated]
         richer = higher_order(fit, sample(fitted), exact, self._rates(fit)) if test_order else None
 
@@ -137,10 +137,12 @@ class Fit:
             feedback = Feedback(LinearSystem(*fit.matrices(), dt), cost, K, fit.delay)
             return feedback, fit.loop(feedback.gain)
 
-        if richer and gain.K is not None and gain.source == "lqr" and law.adequate:
-            loops = closed(gain.K)[1], fit.loop(law.gain)
-            if risks_a_hidden_mode(richer, *loops, samples):
-                gain = choose_gain(found, dt, cost, law, K, samples, new=False)
+        def risky(K: Array) -> bool:
+            if not (richer and law.adequate):
+                return False
+            return risks_a_hidden_mode(richer, closed(K)[1], fit.loop(law.gain), samples)
+
+        gain, misfit = choose_gain(found, dt, cost, law, K, samples, risky), 0.0
         if richer and richer.better and gain.K is not None:
             feedback, loop = closed(gain.K)
             misfit = Yardstick(feedback, loop).early_error(richer.extend(loop))

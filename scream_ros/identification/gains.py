@@ -1,7 +1,7 @@
 """Which gain an estimate can be run with, given what the data leave open."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,9 +12,10 @@ from scream_ros.errors import ScreamError
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.laws import Law
 from scream_ros.identification.order import HigherOrder
-from scream_ros.identification.response import Loop, Yardstick
+from scream_ros.identification.response import Yardstick
 from scream_ros.models.costs import QuadraticCost
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.loop import Loop
 from scream_ros.models.lqr import lqr
 from scream_ros.models.system import LinearSystem
 
@@ -42,12 +43,12 @@ def choose_gain(
     law: Law,
     given: Array | None,
     samples: int,
-    new: bool = True,
+    risky: Callable[[Array], bool],
 ) -> Choice:
-    """Take the first of a `new` LQR gain, the given one and the log's that holds every plant.
+    """Take the first of a new LQR gain, the given one and the log's that holds every plant.
 
     The log's own law held the real plant for so many `samples`. That rules out the plants which
-    it would have lost, and vouches for its own gain.
+    it would have lost, and vouches for its own gain. A new gain must not be `risky` either.
     """
     system = LinearSystem(*found.matrices(), dt)
     size = system.states + system.inputs * (math.ceil(found.delay) + 2)
@@ -65,14 +66,14 @@ def choose_gain(
     plants, likely = [found.theta, *remaining(possible)], [found.theta, *remaining(draws)]
     choice = Choice("", None, np.nan)
     for source, K in _candidates(system, cost, law, given):
-        if source == "lqr" and not new:
-            continue
         with suppress(ScreamError):  # from a gain that does not even hold the model
             feedback = Feedback(system, cost, K, found.delay)
             growth = np.array([found.loop(feedback.gain, theta).growth for theta in plants])
             vouched = proof and (source == "log" or np.array_equal(K, law.K))
             held = np.mean(growth * samples < NOTICED) >= PROVEN if vouched else growth.max() < 0
             safe = held and growth[0] < 0
+            if safe and source == "lqr" and risky(K):
+                continue
             if safe or choice.K is None:
                 yardstick = Yardstick(feedback)
                 errors = [yardstick.error(found.loop(feedback.gain, theta)) for theta in likely]

@@ -20,9 +20,10 @@ from scream_ros.arrays import Array
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.likelihood import FLOOR
 from scream_ros.identification.regression import Regression, gram_of
-from scream_ros.identification.response import Loop
 from scream_ros.identification.segments import Segment, spread
-from scream_ros.identification.whitening import bank_equations
+from scream_ros.identification.whitening import POLES
+from scream_ros.models.filter_bank import bank_equations
+from scream_ros.models.loop import Loop
 
 ORDER = 11
 DRAWS = 20
@@ -50,7 +51,8 @@ class HigherOrder:
         own, filters = np.vstack([pick[:size], pick[-m:]]), pick[size:-m]
         known = np.vstack([loop.sent[m * self.lag :][:m] @ own, pick[:n]])
         residual = slopes[:, n:] @ np.vstack([known, filters])
-        F, G = (np.kron(part, np.eye(2 * n + m)) for part in bank_equations(self.order))
+        shift, inject = bank_equations(POLES[: self.order])
+        F, G = (np.kron(part, np.eye(2 * n + m)) for part in (shift, inject[:, None]))
         step = np.vstack([loop.step @ own, F @ filters + G @ np.vstack([residual, known])])
         step[:n] += residual
         return Loop(step, loop.sent @ own)

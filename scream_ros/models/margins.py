@@ -9,6 +9,7 @@ from scipy.optimize import brentq
 from scream_ros.arrays import Array
 from scream_ros.models.delay_line import delay_taps
 from scream_ros.models.feedback import Feedback
+from scream_ros.models.loop import Loop
 from scream_ros.models.lqr import spectral_radius
 
 _ANGLES = np.geomspace(1e-6, math.pi, 400)  # radians a step
@@ -51,14 +52,8 @@ def delay_margin(feedback: Feedback) -> float:
 
 def mistaken_radius(feedback: Feedback, delay: float) -> float:
     """The size of the slowest pole, if the feedback predicts over `delay` and not the true one."""
-    assumed, (n, m) = feedback.delayed(delay), feedback.system.B.shape
-    queued = max(assumed.queued, feedback.queued)
-    # u and the commands before it, newest first, as a map of the loop's state
-    sent = np.eye(m * (queued + 1), n + m * queued, k=n - m)
-    sent[:m] = np.pad(-assumed.gain, [(0, 0), (0, m * (queued - assumed.queued))])
-    following = feedback.acting(queued + 1) @ sent
-    following[:, :n] += feedback.system.A
-    return spectral_radius(np.vstack([following, sent[:-m]]))
+    system, gain = feedback.system, feedback.delayed(delay).gain
+    return 1 + Loop.of(system.A, system.B, gain, feedback.delay).growth
 
 
 def gain_margin(feedback: Feedback) -> tuple[float, float]:

@@ -45,10 +45,19 @@ class _Rows:
 
 
 class Collector:
-    """Reads a robot's topics. A state's row is the sampler's, without its first entry."""
+    """Reads a robot's topics. A state's row is the sampler's, without its first entry.
 
-    def __init__(self, bag: Bag, robot: Robot, span: tuple[float, float]) -> None:
-        self.bag, self.robot, self.span = bag, robot, span
+    `more` takes the messages of further topics, with their times on the same clock.
+    """
+
+    def __init__(
+        self,
+        bag: Bag,
+        robot: Robot,
+        span: tuple[float, float],
+        more: dict[str, Handler] | None = None,
+    ) -> None:
+        self.bag, self.robot, self.span, self._more = bag, robot, span, more or {}
         self._sampler = Sampler(robot, paced=False)
         self._wrong_stamps: Counter[str | None] = Counter()  # of the states, by what was wrong
         self._sent = [math.nan] * len(robot.command.fields)
@@ -64,6 +73,9 @@ class Collector:
         total = sum(self.bag.topics[name].count for name in handlers)
         if self.span == WHOLE and total * self._states.width > 2 * MOST_VALUES:
             raise ScreamError(f"{total:,} messages are too many: choose a part with --start, --end")
+        for name, handle in self._more.items():
+            total += 0 if name in handlers else self.bag.topics[name].count
+            handlers.setdefault(name, []).append(handle)
         messages = in_log_order(self.bag, handlers, self.span[1], sort)
         for topic, now, message in progress("reading", total, messages):
             for handle in handlers[topic]:

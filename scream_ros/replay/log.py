@@ -1,5 +1,6 @@
 """From a bag and a robot file to a `Log`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,25 +11,43 @@ from scream_ros.config.description import Robot
 from scream_ros.errors import ScreamError
 from scream_ros.replay.clocks import Stream
 from scream_ros.replay.collect import WHOLE, Collector
+from scream_ros.replay.left_out import Signal
 from scream_ros.replay.order import Unsorted
+from scream_ros.replay.other_sensors import OtherSensors
 from scream_ros.replay.pairing import Log, pair
 from scream_ros.replay.progress import progress
 from scream_ros.runtime.sampler import Layout
 
 
 def read_log(
-    bag: Bag | Path | str, robot: Robot, namespace: str = "", span: tuple[float, float] = WHOLE
+    bag: Bag | Path | str,
+    robot: Robot,
+    namespace: str = "",
+    span: tuple[float, float] = WHOLE,
+    check: Callable[[list[Signal], Stream, Stream], None] | None = None,
 ) -> Log:
     """Return the bag's states and commands as distances from the operating point.
 
     Without a model to estimate them, the states that no sensor measured are NaN.
     `span` limits the states to those logged between two times, in seconds from the first message.
+    `check` is shown the bag's `OtherSensors`, with the states and the commands.
     """
-    bag = bag if isinstance(bag, Bag) else Bag(bag)
+    opened = bag if isinstance(bag, Bag) else Bag(bag)
+    namespace = namespace or opened.namespace(robot.sources[0].topic)
+
+    def collect(sort: bool) -> tuple[Stream, Stream, list[str]]:
+        if not check:
+            return Collector(opened, robot, span).collect(namespace, sort)
+        others = OtherSensors(opened, robot, namespace)
+        collector = Collector(opened, robot, span, others.handlers())
+        states, commands, notes = collector.collect(namespace, sort)
+        check(others.signals(), replace(states, values=states.values[:, : robot.states]), commands)
+        return states, commands, notes
+
     try:
-        states, commands, notes = Collector(bag, robot, span).collect(namespace)
+        states, commands, notes = collect(sort=False)
     except Unsorted:
-        states, commands, notes = Collector(bag, robot, span).collect(namespace, sort=True)
+        states, commands, notes = collect(sort=True)
     states = _inside_envelope(states, robot, notes)
     commands = replace(commands, values=robot.to_inputs(commands.values) - robot.u0)
     log = pair(states, commands, robot.dt, robot.wrap, partial=True)

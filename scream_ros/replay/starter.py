@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scream_ros.arrays import Array
-from scream_ros.config.channels import ARRAY, JOINT_STATE
+from scream_ros.config.channels import ARRAY, IMU, JOINT_STATE
 from scream_ros.config.trajectory import TRAJECTORY
 from scream_ros.errors import ScreamError
 from scream_ros.replay.following import COMMAND_NAMES, Following
@@ -17,7 +17,7 @@ BASE = ["linear.x", "angular.z"]
 STATE_FIELDS = {
     ODOMETRY: [f"twist.twist.{name}" for name in BASE],
     "geometry_msgs/msg/PoseStamped": [f"pose.position.{axis}" for axis in "xyz"],
-    "sensor_msgs/msg/Imu": [f"angular_velocity.{axis}" for axis in "xyz"],
+    IMU: [f"angular_velocity.{axis}" for axis in "xyz"],
 }
 COMMAND_TYPES = re.compile(
     r"std_msgs/msg/(Float|U?Int)\d+(MultiArray)?|.*/(Twist|Wrench)(Stamped)?"

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from scream_ros.config.channels import Channel
+from scream_ros.config.channels import IMU, Channel
 from scream_ros.runtime.attitude import angle
 
 Check = Callable[[Any], str | None]  # says what is wrong with a message, if anything is
@@ -17,7 +17,7 @@ TURNED = math.pi / 4  # from here on, most of a forward speed moves the other wo
 def checks(channel: Channel) -> list[Check]:
     """What a message must pass for the channel's fields to be read. The type's definition says."""
     parts = sorted({path.split(".")[0] for path in channel.fields if path})
-    if channel.type == "sensor_msgs/msg/Imu":
+    if channel.type == IMU:
         return [partial(_estimated, part) for part in parts if not part.endswith("covariance")]
     if channel.type == "sensor_msgs/msg/NavSatFix":
         return [_fixed]

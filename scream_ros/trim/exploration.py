@@ -81,7 +81,7 @@ class Exploration(Stateful):
 
 
 class Fitting(Stateful):
-    """The fit of one axis's record, spread over the steps so that it overruns none of them.
+    """The fit of one axis's record, spread over several steps so that no one takes long.
 
     Attributes:
         axis: The one being fitted, or −1.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scream_ros.arrays import TINY, Array
-from scream_ros.compensation.features import filter_bank
+from scream_ros.models.filter_bank import bank_equations
 from scream_ros.stateful import Stateful
 from scream_ros.trim.peaks import CREEP, Peaks
 from scream_ros.trim.response import Response
@@ -30,12 +30,6 @@ def poles(dt: float) -> Array:
     return np.append(np.zeros(3), np.exp(-1 / constants))
 
 
-def spectra(dt: float, omega: Array) -> Array:
-    """Return the response of each filter of a bank, with a row for each frequency."""
-    F, g = filter_bank(poles(dt))
-    return np.asarray(np.linalg.inv(np.eye(TAPS) - F * np.exp(-1j * omega)[:, None, None]) @ g)
-
-
 class Features(Stateful):
     """φ serves these ends:
 
@@ -55,7 +49,7 @@ class Features(Stateful):
     state = ("_log", "_filled", "peaks", "_expected", "_carried")
 
     def __init__(self, axes: int, dt: float, steps: int) -> None:
-        F, g = filter_bank(poles(dt))
+        F, g = bank_equations(poles(dt))
         self._rest = np.linalg.solve(np.eye(TAPS) - F, g)
         self._smoothing = min(dt / SMOOTHING, 0.5)
         self._M = _transition(F, g, self._smoothing)

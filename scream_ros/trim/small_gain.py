@@ -3,8 +3,9 @@
 import numpy as np
 
 from scream_ros.arrays import TINY, Array
+from scream_ros.models.filter_bank import bank_spectra
 from scream_ros.stateful import Stateful
-from scream_ros.trim.features import TAPS, spectra
+from scream_ros.trim.features import TAPS, poles
 from scream_ros.trim.response import FREQUENCIES, Response, frequencies
 
 MARGIN = 0.1  # of |G|
@@ -37,7 +38,7 @@ class SmallGain(Stateful):
     state = ("multipliers",)
 
     def __init__(self, axes: int, dt: float, learners: int) -> None:
-        self._spectra = spectra(dt, frequencies(dt)).T
+        self._spectra = bank_spectra(poles(dt), frequencies(dt))[1:]
         squares = self._spectra[:, None] * self._spectra.conj()
         self._squares = squares.real.reshape(-1, FREQUENCIES).T / FREQUENCIES
         self.uncertainty = np.zeros((axes, FREQUENCIES))

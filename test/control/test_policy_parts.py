@@ -6,12 +6,11 @@ from controllers import plain
 
 from scream_ros import LinearSystem
 from scream_ros.bench.plants import cartpole
-from scream_ros.compensation.features import History, Taps, filter_bank
+from scream_ros.compensation.features import History, Taps
 from scream_ros.compensation.forecast import Forecasters
 from scream_ros.compensation.truncated import TruncatedLoss
 from scream_ros.compensation.tuning import DEFAULT, Forecast
 from scream_ros.control.clairvoyant import clairvoyant
-from scream_ros.models.lqr import power_sum
 from scream_ros.models.rollout import Rollout, score, slopes
 
 STEPS, TAPS, EPOCHS = 4, 5, 6
@@ -25,17 +24,6 @@ class Smooth:
 
     def gradient(self, x, u):
         return 3 / (1 + np.exp(-3 * x)) - 2, 4 * u**3
-
-
-def test_white_noise_gives_white_taps():
-    F, g = filter_bank(np.array([0, 0, 0.5, 0.9, 0.9, 0.99]))
-    np.testing.assert_allclose(power_sum(F, np.outer(g, g), F.T), np.eye(6), atol=1e-10)
-
-
-def test_poles_at_zero_are_plain_delays():
-    F, g = filter_bank(np.zeros(3))
-    np.testing.assert_array_equal(F, np.eye(3, k=-1))
-    np.testing.assert_array_equal(g, [1, 0, 0])
 
 
 def test_taps_measure_the_disturbance_by_its_cost_even_where_that_is_singular():

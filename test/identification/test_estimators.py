@@ -11,14 +11,8 @@ from scream_ros.identification.likelihood import FLOOR, evaluate
 from scream_ros.identification.moments import moment_estimate
 from scream_ros.identification.pipeline import identify
 from scream_ros.identification.regression import Regression
-from scream_ros.identification.whitening import POLES, filter_bank, settled_bank
+from scream_ros.identification.whitening import settled_bank
 from scream_ros.models.system import LinearSystem
-
-
-def test_the_filter_bank_is_orthonormal_and_strictly_causal():
-    responses = filter_bank(np.eye(5000, 1), len(POLES))[:, :, 0]
-    assert responses.T @ responses == pytest.approx(np.eye(len(POLES) + 1), abs=1e-9)
-    assert not responses[0, 1:].any()
 
 
 def test_the_likelihood_matches_a_literal_regression_and_finite_differences():

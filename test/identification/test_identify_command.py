@@ -154,6 +154,33 @@ def test_a_bag(tmp_path, rows):
     assert error(load_robot(out).system) < 0.05
 
 
+@pytest.mark.parametrize("sensor", ["cart_to_pole", "/imu"])
+def test_a_bags_sensor_that_its_feedback_used_cannot_be_left_out(tmp_path, rows, capsys, sensor):
+    pytest.importorskip("rosbags")
+    from replay.bag_making import JOINTS, WALL, header, make, write
+    from replay.bag_making import rows as messages
+
+    def imu(t, rate):
+        vectors = [make("geometry_msgs/Vector3", 0.0, y, 0.0) for y in (rate, 0.0)]
+        level, exact = make("geometry_msgs/Quaternion", 0.0, 0.0, 0.0, 1.0), np.zeros(9)
+        parts = header(t), level, exact, vectors[0], exact, vectors[1], exact
+        return "/imu", WALL + t, make("sensor_msgs/Imu", *parts)
+
+    if sensor == "/imu":
+        rates = (imu(10**7 * (t + 1), rate) for t, rate in enumerate(rows[:, 4]))
+        logged = [*messages(rows[:, [1, 3]], rows[:, 5:], names=JOINTS[:1]), *rates]
+    else:
+        logged = list(messages(rows[:, 1:5], rows[:, 5:]))
+    bag = write(tmp_path / "bag", sorted(logged, key=lambda row: row[1]))
+    config, out = tmp_path / "start.yaml", tmp_path / "robot.yaml"
+    config.write_text(f"dt: 0.01\nstate: {{joints: {JOINTS[:1]}}}")
+    command = ["identify", str(bag), "--config", str(config), "--out", str(out)]
+    assert main(command) == 1 and not out.exists()
+    assert f"the commands also follow '{sensor}';" in capsys.readouterr().err
+    main([*command, "--ignore", sensor])
+    assert "also follow" not in capsys.readouterr().err
+
+
 def test_a_bag_without_velocities_gives_a_file_whose_observer_estimates_them(tmp_path, rows):
     pytest.importorskip("rosbags")
     from replay import bag_making

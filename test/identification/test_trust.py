@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from scream_ros.bench.identification_calibration import judge
 from scream_ros.bench.identification_logs import DrawnLog, draw_log, servos
 from scream_ros.identification.pipeline import identify
-from scream_ros.identification.response import Loop
+from scream_ros.models.loop import Loop
 from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.file import load_scenario
 
