@@ -19,6 +19,7 @@ from scream_ros.models.loop import Loop
 from scream_ros.models.system import LinearSystem
 
 LOGS_PER_SEED = 100
+FIRST_UNTUNED = 1000  # the defaults were chosen on logs below this number
 RECOVERY = 2000  # steps that a controller with an observer is watched for
 
 
@@ -86,7 +87,8 @@ def trial(seed: int) -> Outcome:
 
 def run(options: Options) -> list[Result]:
     count = 10 if options.quick else LOGS_PER_SEED * options.seeds
-    return summary(parallel(trial, range(count), options, "drawn logs"))
+    numbers = range(FIRST_UNTUNED, FIRST_UNTUNED + count)
+    return summary(parallel(trial, numbers, options, "drawn logs"))
 
 
 def summary(outcomes: Sequence[Outcome]) -> list[Result]:

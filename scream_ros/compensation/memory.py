@@ -107,6 +107,11 @@ class LongMemory(Stateful):
         return float(1 - self._errors[self._best] / (self._errors[0] + TINY)) if self._best else 0.0
 
     @property
+    def gain(self) -> float:
+        """The most by which the forecast can exceed the signal."""
+        return float(np.abs(self._weights[self._best]).sum())
+
+    @property
     def silent(self) -> bool:
         """Whether the signal has been zero for as long as any lag reaches."""
         return self._quiet >= self.search.longest

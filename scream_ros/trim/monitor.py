@@ -17,7 +17,6 @@ HARMFUL, CONTRADICTED = 0.05, 0.7  # of the untrimmed robot's peak squared error
 PATIENCE = 0.35  # seconds for which a small surprise is ridden out
 PUSHED = 0.5  # of the limit: ŷ never has to move further than this to show that y is blocked
 STILL = 0.05  # of ŷ's move
-FRICTION = 3  # test signals: the furthest that ŷ can move while friction holds y
 
 
 class Summary(NamedTuple):
@@ -38,8 +37,8 @@ class AxisMonitor(Stateful):
     """Four tests, each of which makes the axis stand back.
 
     - Blocked: y is at a `Standstill`, off its reference, while ŷ moves further than d has ever
-      done. Or it has been stalled for PATIENCE while ŷ moved by more than the test signal, which
-      overcomes friction. That shows a shallow contact before v leans on it.
+      done. Or it has stood for PATIENCE, and its error and ŷ's move both pass the test signal,
+      which overcomes friction. That shows a shallow contact before v leans on it.
     - Surprised: there is `Novelty` in d, and the error shows that trim is STRUGGLING with it, or
       Gv is beyond any error of the untrimmed robot's, and so has wound up.
     - Contradicted: the model claims a saving, yet the error is near the untrimmed robot's peak.
@@ -109,7 +108,7 @@ class AxisMonitor(Stateful):
         self.blocked |= standstill.push > self._leeway and error > abs(now.y - standstill.place)
         stall.lasts(now.y, now.predicted, STILL * self._amplitude)
         if (stall.periods - 1) * self._period > PATIENCE:
-            self.blocked |= max(min(stall.push, error), stall.push / FRICTION) > self._amplitude
+            self.blocked |= min(stall.push, error) > self._amplitude
         if self.novelty.young:
             self._usual = self.peak / STRUGGLING
         self.novelty.compare(now.y - now.predicted, now.roughness, now.path)

@@ -14,7 +14,7 @@ from scream_ros.trim.response import Response, Responses, frequencies
 
 REACH = 0.4  # seconds that the inverse looks ahead, and back
 CAUTION = 1.5  # the quick learners' feedback amplifies the model's error about this much
-KEEP = 0.9  # the most for which |KEEP − WG| + |WΔ| ≤ 1, whatever the size of Δ
+KEEP = 0.9  # about the most for which |KEEP − WG| + |WΔ| ≤ 1, whatever the size of Δ
 RATE, SHARE = 4.0, 0.01  # Hedge's, each second
 
 
@@ -25,8 +25,9 @@ class Repetition(Stateful):
     that minimises |1 − WG|² + |CAUTION · WΔ|² and v's jerk, so it inverts G only where G is known.
     Each cycle multiplies what is left by KEEP − W (G + Δ), and so mends what W misses.
 
-    Hedge weighs that v against none, for each axis, and only its share of ŝ is carried on. The
-    cycle is looked for in the change of the disturbance, since that stays as the error shrinks.
+    Hedge weighs that v against none, for each axis. Only that share of ŝ is carried on, and less if
+    the forecast can amplify. The cycle is looked for in the change of the disturbance, since that
+    stays as it is while the error shrinks.
 
     Attributes:
         plan: The coming period's v, with a row for each step.
@@ -72,7 +73,8 @@ class Repetition(Stateful):
         error, steps, weights = error * counts[:, None], len(self.plan), counts / self._limit
         effect = self._responses.along(self._proposal)[..., 0]
         forecast = self._forecasts[self._reach : self._reach + steps]
-        carried = self.hedge.weights[1] * counts * (KEEP * forecast + effect.T / self._limit)
+        share = self.hedge.weights[1] * counts / max(self.memory.gain, 1)
+        carried = share * (KEEP * forecast + effect.T / self._limit)
         self.memory.push(error.T / self._limit + carried, (d - self._disturbance).T * weights)
         self._disturbance, both = d, np.array([error, error + effect])
         if not frozen:

@@ -142,6 +142,16 @@ def test_a_limit_that_is_not_there_never_holds_an_arms_feedback_back(number):
     assert flawed_shares(draw_flawed(number, 20))[0].cost < 1.05
 
 
+@pytest.mark.parametrize("number", [33191, 21077])
+def test_a_rate_limit_is_found_on_an_arm_whose_joints_one_gust_shakes(number):
+    assert flawed_shares(draw_flawed(number))[0].cost < 1.05
+
+
+@pytest.mark.parametrize("number", [30172, 31492], ids=["saturation", "rate limit"])
+def test_v_does_not_raise_its_own_bounds_on_a_cart_with_two_poles(number):
+    assert flawed_shares(draw_flawed(number))[0].cost < 1.05
+
+
 @pytest.mark.parametrize(
     ("number", "rule"),
     [(20772, "hidden limits"), (10095, "hard stops")],

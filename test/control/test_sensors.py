@@ -69,3 +69,14 @@ def test_the_observer_finds_velocities_from_positions():
         observer.advance(u)
         true, x = x, system.step(x, u)
     np.testing.assert_allclose(estimate, true, atol=1e-4)
+
+
+def test_the_observer_takes_no_count_of_a_slow_encoder_for_a_kick():
+    dt, count = 0.001, 1e-3
+    mass = LinearSystem.from_continuous([[0, 1], [0, 0]], [0, 1], dt)
+    observer, errors = Observer(mass, [1, 1], [1], noise=[1, np.inf]), []
+    for t in dt * np.arange(6000):
+        reading = count * round(0.3 * np.sin(t) / count)
+        errors.append(observer.estimate([reading, np.nan])[1] - 0.3 * np.cos(t))
+        observer.advance(np.zeros(1))
+    assert np.abs(errors[1000:]).max() < 0.05 * count / dt

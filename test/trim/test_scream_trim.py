@@ -74,6 +74,12 @@ def test_it_explores_for_at_most_20_s_and_leaves_a_bad_axis_alone_with_the_reaso
     assert "check its sign" in reason and "a:" not in reason
 
 
+def test_a_clear_answer_ends_the_exploration_after_10_s():
+    _, v = follow(make(1), Axes(KINDS[0]), sines(11, DT, 1))
+    assert np.abs(v[: round(10 / DT)]) == pytest.approx(0.004)
+    assert not v[round(10.3 / DT) :].any()
+
+
 def test_an_axis_that_was_held_while_it_explored_tries_again_once_it_moves():
     trim, r = make(1), sines(32, DT, 1)
     for _ in range(round(21 / DT)):
@@ -190,6 +196,14 @@ def test_a_blow_in_every_cycle_is_met_in_advance():
     assert rms(errors[-230:]) < 0.4 * rms(blows[-230:])
 
 
+def test_each_cycle_mends_what_the_last_one_left_although_the_model_is_wrong():
+    t = DT * np.arange(round(76 / DT))[:, None]
+    blows, trim = 0.01 * np.exp(-(((t % 2 - 1) / 0.1) ** 2)), make(1)
+    follow(trim, Axes(servo(25, 0.8, 0.1, DT)), 0 * t[:600], blows[:600])
+    errors, _ = follow(trim, Axes(servo(21, 0.8, 0.1, DT)), 0 * t[600:], blows[600:])
+    assert rms(errors[-200:]) < 0.2 * rms(blows)
+
+
 def test_a_preview_lets_it_start_before_the_reference_does():
     t = DT * np.arange(round(42 / DT))
     r = np.interp(t, np.arange(43), np.random.default_rng(0).uniform(-0.1, 0.1, 43))[:, None]
@@ -224,7 +238,7 @@ def test_lost_samples_are_coasted_over(trained):
     assert (rms(np.array(errors)) < 0.25 * trim.status().untrimmed).all()
 
 
-@pytest.mark.parametrize("seconds", [7.06, 19.56, 27.14])
+@pytest.mark.parametrize("seconds", [7.06, 10.04, 27.14])
 def test_a_snapshot_continues_bit_for_bit(seconds):
     trim, axes, other = make(2), Axes(*KINDS[:2]), make(2)
     follow(trim, axes, sines(seconds, DT, 2))
