@@ -39,8 +39,8 @@ class TrimStatus(Status):
 class ScreamTrim(Stateful):
     """command = reference + v, with |v| ≤ limit. It needs no model, and no tuning.
 
-    It first explores for 20 s with a test signal of ± `amplitude`. Each option is one number, or
-    one for each axis. `u_min`, `u_max` and `du_max` are the robot's limits on its commands.
+    It first explores for 10 to 20 s with a test signal of ± `amplitude`. Each option is one number,
+    or one for each axis. `u_min`, `u_max` and `du_max` are the robot's limits on its commands.
     `averaged` says that each measurement is the mean of so many steps, as odometry often is.
     """
 
