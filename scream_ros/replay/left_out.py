@@ -20,10 +20,10 @@ def refuse_if_used(
     middle = max(len(states.arrival) - MOST_ROWS, 0) // 2
     times, x = (each[middle:][:MOST_ROWS] for each in (states.arrival, states.values))
     names: list[str] = []
-    others = []
+    others, passed_over = [], {name.casefold() for name in ignored}
     for name, time, values in signals:
         known = np.isfinite(values) & np.isfinite(time)
-        if known.sum() > 2 and name not in ignored and len(names) < MOST_SIGNALS:
+        if known.sum() > 2 and name.casefold() not in passed_over and len(names) < MOST_SIGNALS:
             names.append(name)
             others.append(np.interp(times, time[known], values[known]))
     if not (others and len(commands.arrival) and len(times) > 2):
