@@ -20,7 +20,7 @@ from scream_ros.simulation.servos import Base, Belt, Follower, Quadrotor
 
 END = 80.0  # seconds, of which the second half is scored
 CYCLE = 6.0  # seconds
-FIRST_SEED, FIRST_CASE = 40, 3500  # the defaults were chosen on lower numbers
+FIRST_SEED, FIRST_CASE = 50, 4500  # the defaults were chosen on lower numbers
 CASES, BATCH = 500, 25
 OURS, LEAD, ILC = "ScreamTrim", "Lead and integrator", "Iterative learning"
 

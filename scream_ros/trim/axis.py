@@ -142,7 +142,7 @@ class Axis(Stateful):
         if self._wait or monitor.performance.locked_out > 0:
             self.phase = Phase.RELEASED
             return False
-        if monitor.blocked:
+        if monitor.blocked or monitor.harmful(now):
             self.phase = Phase.RELEASED
         if self._calm >= CALM and self._trips <= 1:
             self.phase = Phase.TRIMMING

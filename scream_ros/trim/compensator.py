@@ -20,7 +20,7 @@ from scream_ros.trim.small_gain import uncertainty
 PERIOD = 0.1  # seconds between updates
 REHEARSAL = 3.0  # seconds for which new learners learn before they are played
 GENTLE = 0.09, 0.15  # a later test signal is within these shares of the limit and of the error
-SHORTEST, EARLY = 10.0, 5.0  # seconds: of a first exploration, and between tries at ending one
+SHORTEST, EARLY = 10.0, 5.0  # seconds: of an exploration, and between tries at ending it
 CLEAR = 15  # the significance at which it ends before its record is full
 
 
@@ -148,7 +148,8 @@ class TrimCompensator(Stateful):
         signals = np.array([e, own, e - own, d[:, 1:] - d[:, :-1]])
         squares = np.einsum("ijk,ijk->ij", signals, signals) / e.shape[1]
         ends = y[:, -1], predicted[:, -1], e[:, -1], peaks.moving
-        summaries = np.array([*squares, np.abs(signals[3]).sum(axis=1), *ends]).T.tolist()
+        paths = np.abs(signals[3]).sum(axis=1), v.max(axis=1) - v.min(axis=1)
+        summaries = np.array([*squares, *paths, *ends]).T.tolist()
         for index, (axis, summary) in enumerate(zip(self.axes, summaries)):
             if axis.update(Summary(*summary), self.models.known[index]):
                 self._explore_again(index)
@@ -180,8 +181,7 @@ class TrimCompensator(Stateful):
         """Start on the next axis whose record is ready, unless one is being fitted."""
         exploration = self.exploration
         full = exploration.rows == exploration.length
-        early = exploration.seconds >= np.where(self.models.known, 0, SHORTEST)
-        early &= exploration.seconds >= self._tried + EARLY
+        early = exploration.seconds >= np.maximum(self._tried + EARLY, SHORTEST)
         ready = np.flatnonzero((exploration.amplitude > 0) & (full | early)).tolist()
         if ready and self.fitting.axis < 0:
             self.fitting.begin(ready[0])

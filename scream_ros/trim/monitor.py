@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from scream_ros.arrays import TINY
-from scream_ros.safety.constants import LOCKOUT, NEGLIGIBLE
+from scream_ros.safety.constants import LOCKOUT, NEGLIGIBLE, TRACE
 from scream_ros.safety.performance import Performance
 from scream_ros.safety.standstill import Standstill
 from scream_ros.stateful import Stateful
@@ -15,6 +15,7 @@ USUAL = 5  # seconds, of the error's geometric mean
 STRUGGLING = 16  # times the usual squared error
 HARMFUL, CONTRADICTED = 0.05, 0.7  # of the untrimmed robot's peak squared error
 PATIENCE = 0.35  # seconds for which a small surprise is ridden out
+HELD = 0.5  # seconds for which trim may fail to move an axis that is off its reference
 PUSHED = 0.5  # of the limit: ŷ never has to move further than this to show that y is blocked
 STILL = 0.05  # of ŷ's move
 
@@ -27,6 +28,7 @@ class Summary(NamedTuple):
     plain: float  # of e − G v, the error that there would have been without trim
     roughness: float  # of the disturbance's change in a step
     path: float  # the sum of those changes' sizes
+    stroke: float  # the range of v
     y: float  # at the period's end, as are the next two
     predicted: float
     error: float
@@ -34,14 +36,15 @@ class Summary(NamedTuple):
 
 
 class AxisMonitor(Stateful):
-    """Four tests, each of which makes the axis stand back.
+    """Five tests, each of which makes the axis stand back.
 
-    - Blocked: y is at a `Standstill`, off its reference, while ŷ moves further than d has ever
-      done. Or it has stood for PATIENCE, and its error and ŷ's move both pass the test signal,
-      which overcomes friction. That shows a shallow contact before v leans on it.
+    - Blocked: y is at a `Standstill` while ŷ moves further than d has ever done, or while Gv winds
+      up. Or it stands further off its reference than the test signal, which overcomes friction: for
+      PATIENCE if ŷ has moved as far, and for HELD if trim usually does much better.
     - Surprised: there is `Novelty` in d, and the error shows that trim is STRUGGLING with it, or
-      Gv is beyond any error of the untrimmed robot's, and so has wound up.
+      Gv has wound up: it is beyond any error of the untrimmed robot's, and y does not follow well.
     - Contradicted: the model claims a saving, yet the error is near the untrimmed robot's peak.
+    - Slamming: v crosses more than its limit within a period.
     - The `Performance` monitor, which locks out a correction that costs more than it saves.
 
     Attributes:
@@ -50,13 +53,13 @@ class AxisMonitor(Stateful):
 
     state = (
         "performance", "novelty", "blocked", "surprised", "peak", "_usual", "_lasted", "_leeway",
-        "_standstill", "_stall",
+        "_standstill", "_stall", "_held",
     )  # fmt: skip
 
     def __init__(self, limit: float, amplitude: float, period: float) -> None:
         self._limit, self._amplitude, self._period = limit, amplitude, period
         self._standstill, self._stall = (Standstill(LOCKOUT * HORIZON / period) for _ in range(2))
-        self._leeway = self.peak = 0.0
+        self._leeway = self._held = self.peak = 0.0
         self.blocked = False
         self.begin(0.0, 0.0)
 
@@ -79,14 +82,21 @@ class AxisMonitor(Stateful):
         if not (self.novelty.novel or self.blocked) or not modelled:
             self.peak = max(followed(self.peak, 0.0, self._period, now.moving), now.measured)
 
+    def harmful(self, now: Summary) -> bool:
+        """Whether the model puts most of a large error down to v."""
+        return now.own > now.plain and now.measured > max(now.own, HARMFUL * self.peak)
+
     def judge(self, now: Summary) -> bool:
         """Take a period in which the correction was played. Say whether it must go."""
         self._compare(now)
-        period, wound_up = self._period, now.own > self.peak
+        following = self._stall.periods == 1 and now.measured < TRACE * self.peak
+        period, wound_up = self._period, now.own > self.peak and not following
         struggling = now.measured > STRUGGLING * self._usual
         self.surprised = self.novelty.novel and (struggling or wound_up)
+        self.blocked |= self.surprised and wound_up and self._stalled
         self._lasted = max(self._lasted + period * (1 if self.surprised else -0.5), 0)
-        if self.blocked or (now.plain > 2 * now.measured > 2 * CONTRADICTED * self.peak):
+        contradicted = now.plain > 2 * now.measured > 2 * CONTRADICTED * self.peak
+        if self.blocked or contradicted or now.stroke > self._limit:
             return True
         if self.surprised:
             return self._lasted > PATIENCE or now.measured > HARMFUL * self.peak or wound_up
@@ -101,14 +111,20 @@ class AxisMonitor(Stateful):
             period / HORIZON, now.measured, now.plain, 0.0, idle, NEGLIGIBLE * self.peak
         )
 
+    @property
+    def _stalled(self) -> bool:
+        return (self._stall.periods - 1) * self._period > PATIENCE
+
     def _compare(self, now: Summary) -> None:
         standstill, stall, error = self._standstill, self._stall, abs(now.error)
         if not standstill.lasts(now.y, now.predicted, STILL * self._leeway):
             self.anchor(now)
         self.blocked |= standstill.push > self._leeway and error > abs(now.y - standstill.place)
-        stall.lasts(now.y, now.predicted, STILL * self._amplitude)
-        if (stall.periods - 1) * self._period > PATIENCE:
-            self.blocked |= min(stall.push, error) > self._amplitude
+        off = stall.lasts(now.y, now.predicted, STILL * self._amplitude) and error > self._amplitude
+        struggling = off and now.measured > STRUGGLING * self._usual
+        self._held = (self._held + self._period) * struggling
+        if self._stalled:
+            self.blocked |= (off and stall.push > self._amplitude) or self._held > HELD
         if self.novelty.young:
             self._usual = self.peak / STRUGGLING
         self.novelty.compare(now.y - now.predicted, now.roughness, now.path)
