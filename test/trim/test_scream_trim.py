@@ -158,6 +158,17 @@ def test_it_does_not_lean_on_a_wall_that_the_reference_is_only_just_inside(train
     assert np.abs(v[round(1.5 / DT) :]).max() < 0.01 * LIMIT
 
 
+def test_a_slowly_growing_load_that_it_cancels_well_is_no_surprise():
+    trim, axes = make(1), Axes(KINDS[0])
+    follow(trim, axes, sines(20, DT, 1), shaking(20))
+    r, reasons = sines(8, DT, 1, 20), set()
+    loads = shaking(8, 20) + 0.1 * (1 - np.cos(np.linspace(0, np.pi, len(r))))[:, None] / 2
+    for each, load in zip(r, loads):
+        axes.advance(trim.step(axes.y + load, each))
+        reasons.add(trim.status().reason)
+    assert reasons == {"learning"}
+
+
 def test_a_surprise_takes_the_feedback_away_and_leaves_the_lead(trained):
     trim, axes = trained
     plain = go_on(trained, 2)[2]

@@ -7,6 +7,7 @@ import pytest
 from linear_axes import Axes, rms, servo
 
 from scream_ros.bench import trim_peers as peers
+from scream_ros.bench.trim_surprises import survive
 from scream_ros.cli.main import main
 
 DT = 0.01
@@ -48,3 +49,8 @@ def test_trim_beats_the_tuned_peer_and_loses_no_surprised_servo(tmp_path):
     assert found["base, speeds", "ScreamTrim"] < found["base, speeds", "Lead and integrator"] < 1
     assert found["any surprise", "median RMS"] < 1.01
     assert (tmp_path / "trim.png").exists()
+
+
+def test_a_sagging_servo_that_steps_into_a_wall_is_let_go_within_a_second():
+    (outcome,) = survive(range(3687, 3688))
+    assert outcome.surprise == "a wall" and outcome.pushing < 0.1
