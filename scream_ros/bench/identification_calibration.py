@@ -19,7 +19,7 @@ from scream_ros.models.loop import Loop
 from scream_ros.models.system import LinearSystem
 
 LOGS_PER_SEED = 100
-FIRST_UNTUNED = 1000  # the defaults were chosen on logs below this number
+FIRST_LOG = 1000
 RECOVERY = 2000  # steps that a controller with an observer is watched for
 
 
@@ -87,7 +87,7 @@ def trial(seed: int) -> Outcome:
 
 def run(options: Options) -> list[Result]:
     count = 10 if options.quick else LOGS_PER_SEED * options.seeds
-    numbers = range(FIRST_UNTUNED, FIRST_UNTUNED + count)
+    numbers = range(FIRST_LOG, FIRST_LOG + count)
     return summary(parallel(trial, numbers, options, "drawn logs"))
 
 

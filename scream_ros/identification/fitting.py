@@ -11,7 +11,7 @@ from scream_ros.identification.bridging import bridge, estimate_across, interpol
 from scream_ros.identification.doubts import with_friction
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.excitation import Excitation, excitation
-from scream_ros.identification.gains import NOTICED, choose_gain, risks_a_hidden_mode
+from scream_ros.identification.gains import MOST, NOTICED, choose_gain, held_by, still_possible
 from scream_ros.identification.holdout import shortcoming, split
 from scream_ros.identification.laws import Law, logged_law
 from scream_ros.identification.least_squares import least_squares
@@ -38,6 +38,10 @@ KEPT = {
 CONTRADICTED = (
     "the feedback in the log would not hold the model found, though it held the robot; add every "
     "signal that the controller uses to the state, or raise the test signal's amplitude"
+)
+NARROW = (
+    "the commands are too smooth to rule out a mode that the state leaves out; add a random test "
+    "signal to them, or let the node explore"
 )
 
 
@@ -132,15 +136,17 @@ class Fit:
         found = replace(fit, delay=max(fit.delay - MIDPOINT_DELAY * bool(self.estimated), 0))
         exact = [position for position, _ in self.estimated]
         richer = higher_order(fit, sample(fitted), exact, self._rates(fit)) if test_order else None
+        possible = []
+        if richer and law.adequate:
+            possible = still_possible(richer, fit.loop(law.gain), samples)
 
         def closed(K: Array) -> tuple[Feedback, Loop]:
             feedback = Feedback(LinearSystem(*fit.matrices(), dt), cost, K, fit.delay)
             return feedback, fit.loop(feedback.gain)
 
         def risky(K: Array) -> bool:
-            if not (richer and law.adequate):
-                return False
-            return risks_a_hidden_mode(richer, closed(K)[1], fit.loop(law.gain), samples)
+            held = held_by(closed(K)[1], richer, possible, samples) if richer else []
+            return len(held) < MOST * len(possible)
 
         gain, misfit = choose_gain(found, dt, cost, law, K, samples, risky), 0.0
         if richer and richer.better and gain.K is not None:
@@ -150,6 +156,8 @@ class Fit:
         fault = checked.fault
         if not fault and law.adequate and found.loop(law.gain).growth * samples > NOTICED:
             fault = CONTRADICTED
+        if not fault and richer and law.adequate and not (possible or law.K.any()):
+            fault = NARROW
         model = to_model(found, fitted, dt)
         model = replace(model, K=checked.K, estimated=tuple(self.estimated))
         message = fault or (

@@ -1,7 +1,7 @@
 """Which gain an estimate can be run with, given what the data leave open."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -83,19 +83,19 @@ def choose_gain(
     return choice
 
 
-def risks_a_hidden_mode(richer: HigherOrder, ours: Loop, theirs: Loop, samples: int) -> bool:
-    """Whether our loop loses many plants of higher order that the log's own loop would hold.
+def held_by(loop: Loop, richer: HigherOrder, draws: Iterable[Array], samples: int) -> list[Array]:
+    """Those of these plants of higher order that the loop would hold for so many samples."""
+    return [slopes for slopes in draws if richer.extend(loop, slopes).growth * samples < NOTICED]
 
-    A few steps, or a faint signal in gusts, leave room for a mode that the model lacks.
+
+def still_possible(richer: HigherOrder, theirs: Loop, samples: int) -> list[Array]:
+    """The plants of higher order that the log's own loop would not have lost.
+
+    A few steps, or a faint signal in gusts, leave room for a mode that the model lacks. A new gain
+    must hold MOST of these.
     """
-    size = len(richer.extend(ours).step)
-
-    def holds(loop: Loop, slopes: Array) -> bool:
-        return richer.extend(loop, slopes).growth * samples < NOTICED
-
-    draws = richer.draws[: max(int(EFFORT / size**3), 4)]
-    held = [holds(ours, slopes) for slopes in draws if holds(theirs, slopes)]
-    return sum(held) < MOST * len(held)
+    size = len(richer.extend(theirs).step)
+    return held_by(theirs, richer, richer.draws[: max(int(EFFORT / size**3), 4)], samples)
 
 
 def _candidates(

@@ -103,6 +103,11 @@ def test_a_few_steps_that_leave_room_for_a_hidden_joint_get_no_new_gain():
     assert log.sensors == "a joint missing" and not outcome.lost
 
 
+def test_a_chirp_that_leaves_every_plant_of_higher_order_open_is_refused():
+    log = draw_log(1294)  # the same joint
+    assert "too smooth to rule out a mode" in identify([(log.y, log.u)], log.truth.dt).message
+
+
 def test_a_long_log_under_hopping_tones_is_not_said_to_lack_a_state():
     random, x, rows = np.random.default_rng(0), np.zeros(4), []
     for force in load_scenario("tone-bob").sample(PLANT, 40_000):
