@@ -112,7 +112,7 @@ class Axis(Stateful):
             self._trips = max(self._trips - self._period / FORGIVEN, 0.0)
             if self.monitor.judge(now):
                 self.phase, self._timer, self._calm = Phase.CAUTIOUS, 0.0, 0.0
-                self._trips += self.monitor.novelty.swinging
+                self._trips += self.monitor.novelty.swinging and not self.monitor.blocked
                 return self._stand_back(now)
         elif self.phase in STANDING_BACK:
             return self._stand_back(now)

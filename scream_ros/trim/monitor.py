@@ -40,7 +40,7 @@ class AxisMonitor(Stateful):
 
     - Blocked: y is at a `Standstill` while ŷ moves further than d has ever done, or while Gv winds
       up. Or it stands further off its reference than the test signal, which overcomes friction: for
-      PATIENCE if ŷ has moved as far, and for HELD if trim usually does much better.
+      PATIENCE if ŷ has moved as far, and for HELD if v pushes it and usually does much better.
     - Surprised: there is `Novelty` in d, and the error shows that trim is STRUGGLING with it, or
       Gv has wound up: it is beyond any error of the untrimmed robot's, and y does not follow well.
     - Contradicted: the model claims a saving, yet the error is near the untrimmed robot's peak.
@@ -121,8 +121,9 @@ class AxisMonitor(Stateful):
             self.anchor(now)
         self.blocked |= standstill.push > self._leeway and error > abs(now.y - standstill.place)
         off = stall.lasts(now.y, now.predicted, STILL * self._amplitude) and error > self._amplitude
-        struggling = off and now.measured > STRUGGLING * self._usual
-        self._held = (self._held + self._period) * struggling
+        pushing = now.own > NEGLIGIBLE * now.measured  # it does not while v fades in
+        held = off and pushing and now.measured > STRUGGLING * self._usual
+        self._held = (self._held + self._period) * held
         if self._stalled:
             self.blocked |= (off and stall.push > self._amplitude) or self._held > HELD
         if self.novelty.young:

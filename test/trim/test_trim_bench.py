@@ -7,6 +7,7 @@ import pytest
 from linear_axes import Axes, rms, servo
 
 from scream_ros.bench import trim_peers as peers
+from scream_ros.bench.replayed_trim import record
 from scream_ros.bench.trim_surprises import survive
 from scream_ros.cli.main import main
 
@@ -54,3 +55,9 @@ def test_trim_beats_the_tuned_peer_and_loses_no_surprised_servo(tmp_path):
 def test_a_sagging_servo_that_steps_into_a_wall_is_let_go_within_a_second():
     (outcome,) = survive(range(3687, 3688))
     assert outcome.surprise == "a wall" and outcome.pushing < 0.1
+
+
+def test_a_healthy_arm_that_sags_keeps_its_trim_under_steps():
+    pytest.importorskip("pybullet")
+    log, _ = record(("arm", "steps", 0), trimmed_for=np.inf, signal=0)
+    assert (rms((log.y - log.r)[3500:]) < 0.01).all()  # two joints sag by 0.02 and 0.03
