@@ -174,10 +174,11 @@ def _witness(j: int, pushes: Array, u: Array) -> list[Array]:
     """Return the last two changes of w and of u at the other input that is shaken most like j.
 
     One gust shakes several joints, and would hide a limit in each. These signals account for it.
+    A smooth w needs none, since its own past foretells it, and they would only confound friction.
     """
-    if pushes.shape[1] == 1:
-        return []
     jolts = np.diff(pushes, 2, axis=0)
+    if pushes.shape[1] == 1 or np.median(jolts[1:] * jolts[:-1]) >= 0:
+        return []
     alike = jolts[:, j].dot(jolts) ** 2 / (np.sum(jolts * jolts, axis=0) + TINY)
     alike[j] = -1
     pair = np.column_stack([pushes[:, alike.argmax()], u[:, alike.argmax()]])

@@ -53,7 +53,6 @@ class Supervisor(Stateful):
             raise ScreamError(f"without: expected some of {', '.join(RULES)}, got '{rule}'")
         self._feedback, self._limits, self._without = feedback, limits, without
         self._horizon, self._steps, self._moves = horizon, steps, moves(feedback)
-        self._modes = UnstableModes(feedback.system, limits, horizon)
         self._noted: tuple[Array, Array | None, Array] | None = None
         self._error: Array = np.zeros(feedback.system.states)
         self.antiwindup = AntiWindup(feedback, horizon)
@@ -62,6 +61,7 @@ class Supervisor(Stateful):
         self.forget()
 
     def forget(self) -> None:
+        self._modes = UnstableModes(self._feedback.system, self._limits, self._horizon)
         self.hidden = HiddenLimits(self._feedback, self._limits)
         self.start(self._delivered)
         self._begin()
@@ -189,6 +189,7 @@ class Supervisor(Stateful):
         self._heed(verdict)
         if self._modes.fragile:
             self._modes.note(period.commands - verdict.answer, tick)
+            self._apply_limits()
         self._searching = "hidden limits" not in self._without  # in the next step, which is idle
         target = np.maximum(self.trust.shares, 0) * monitor.consistency.agreement(
             monitor.performance.plain

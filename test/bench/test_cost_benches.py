@@ -44,7 +44,7 @@ def test_a_users_robot(tmp_path):
     [
         ("generality", ("vessel, 20 Hz: tones", "Scream.Control")),
         ("ablation", ("tone-bob", "Scream.Control")),
-        ("robustness", ("all", "median")),
+        ("robustness", ("flawed: all", "median")),
     ],
 )
 def test_other_benchmarks_show_a_saving(tmp_path, name, row):

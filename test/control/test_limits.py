@@ -6,7 +6,7 @@ from controllers import plain
 
 from scream_ros import ScreamControl
 from scream_ros.bench.flawed import draw_flawed
-from scream_ros.bench.plants import arm, cartpole, crane, hanging_arm
+from scream_ros.bench.plants import arm, cartpole, crane, hanging_arm, two_poles
 from scream_ros.bench.robustness import flawed_shares
 from scream_ros.compensation.tuning import Forecast, Tuning
 from scream_ros.control.closed_loop import ClosedLoop
@@ -150,6 +150,17 @@ def test_a_rate_limit_is_found_on_an_arm_whose_joints_one_gust_shakes(number):
 @pytest.mark.parametrize("number", [30172, 31492], ids=["saturation", "rate limit"])
 def test_v_does_not_raise_its_own_bounds_on_a_cart_with_two_poles(number):
     assert flawed_shares(draw_flawed(number))[0].cost < 1.05
+
+
+def test_a_snapshot_carries_the_limits_that_are_assumed_for_two_poles():
+    problem = two_poles()
+    first, second = (ScreamControl(problem.plant.system, problem.Q, problem.R) for _ in range(2))
+    x = np.zeros(6)
+    for w in tone(problem, 0.7, 1, 400):
+        second.restore(first.snapshot())
+        u = first.step(x)
+        assert np.array_equal(u, second.step(x))
+        x = problem.plant.system.step(x, u) + w
 
 
 @pytest.mark.parametrize(
