@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from scream_ros.arrays import Array
-from scream_ros.trim.arx import Arx
+from scream_ros.trim.arx import AxisArx
 from scream_ros.trim.reduction import reduced
 from scream_ros.trim.response import ORDER, Response, frequencies
 
@@ -55,7 +55,7 @@ def fit_in_slices(
     if not (changes[0].any() and changes[2].any()):
         yield Fit(SILENT)
         return
-    arx = Arx(changes[1], changes[2], valid[1:], dt * block, direct=block > 1)
+    arx = AxisArx(changes[1], changes[2], valid[1:], dt * block, direct=block > 1)
     for _ in range(3):
         yield None
         arx.refit()
@@ -82,7 +82,7 @@ def fit_in_slices(
 
 
 def _validated(
-    response: Response, error: Array, arx: Arx, changes: Array, dt: float, block: int
+    response: Response, error: Array, arx: AxisArx, changes: Array, dt: float, block: int
 ) -> Fit:
     """`changes` are those of the test signal, the command and the measurement."""
     expected, followed = _through(response, block, changes[0], changes[1] - changes[0])
