@@ -20,7 +20,7 @@ from scream_ros.identification.regression import Regression, plain_fit
 from scream_ros.identification.segments import Segment, longest_delay
 from scream_ros.identification.timing import find_delay, find_lagging, swapped
 
-NEARLY = 35.0  # nats
+NEARLY, SAME = 35.0, 1.0  # nats between two peaks that are rivals, and between two fits of one
 LAG_EVIDENCE = 8.0  # nats by which an actuator's lag must improve the score
 
 
@@ -91,6 +91,11 @@ def _fit(
         attempt(order, pole, best())
         if fits[0][1] > 2 * order:
             break
+    if plainer := [fit for fit in fits if fit[1] < fits[0][1]]:
+        # Fewer filters cannot take one of the plant's modes for the disturbance.
+        attempt(fits[0][1], pole, plainer[0][3].theta * plainer[0][4])
+        if fits[1][0] < fits[0][0] + SAME:
+            del fits[1]
     if fits[0][1] < largest:
         attempt(fits[0][1], pole, None, cautious=True)
     for step in (0.3, 0.2, 0.1, 0.05, 0.03, 0.015) if pole else ():
