@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scream_ros.bench.identification_logs import SENSORS, DrawnLog, draw_log
+from scream_ros.bench.identification_logs import SENSORS, UNRECORDED, DrawnLog, draw_log
 from scream_ros.bench.results import Result
 from scream_ros.bench.runner import Options, parallel
 from scream_ros.control.baseline import Baseline
@@ -94,6 +94,7 @@ def run(options: Options) -> list[Result]:
 def summary(outcomes: Sequence[Outcome]) -> list[Result]:
     groups: dict[str, Callable[[Outcome], bool]] = {
         "all logs": lambda each: True,
+        "the feedback's sensors all recorded": lambda each: each.sensors != UNRECORDED,
         "well excited": lambda each: each.well_excited,
         "no test signal": lambda each: each.signal == "none",
     }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_discrete_are
 from scipy.signal import lfilter
 
 from scream_ros.arrays import Array
@@ -38,14 +39,17 @@ PLANTS: dict[str, Callable[[], Problem]] = {
     "servos": servos,
 }
 # Each choice, with its share of the logs.
-FEEDBACK = {"plain": 0.4, "saturated": 0.2, "filtered": 0.2, "chattering": 0.2}
+FEEDBACK = {"plain": 0.25, "saturated": 0.15, "filtered": 0.15, "chattering": 0.15}
+FEEDBACK |= {"integrating": 0.1, "observing": 0.1, "late": 0.1}
 SIGNALS = {"signs": 0.4, "noise": 0.2, "chirp": 0.1, "faint": 0.1, "steps": 0.05, "none": 0.15}
+UNRECORDED = "a joint missing, which the feedback used"
 SENSORS = {
-    "all": 0.45,
+    "all": 0.4,
     "positions": 0.15,
     "filtered velocities": 0.1,
     "a joint missing": 0.2,  # which few plants can be held without
     "an actuator's mode missing": 0.1,
+    UNRECORDED: 0.05,
 }
 FLAWS = {"gusts": 0.6, "tone": 0.3, "friction": 0.25, "delay": 0.3, "lost rows": 0.2, "idle": 0.2}
 
@@ -72,23 +76,26 @@ class DrawnLog:
         return self.signal in ("signs", "noise") and "missing" not in self.sensors
 
 
-def draw_log(seed: int) -> DrawnLog:
-    """The log with this number. A draw whose own feedback loses the plant is drawn again."""
+def draw_log(seed: int, **chosen: str) -> DrawnLog:
+    """The log with this number. Its `feedback`, `signal` and `sensors` may be `chosen`.
+
+    A draw whose own feedback loses the plant is drawn again.
+    """
     random = np.random.default_rng([15, seed])
     name = list(PLANTS)[seed % len(PLANTS)]
     while True:
-        log = _draw(name, random)
+        log = _draw(name, random, chosen)
         if log is not None:
             return log
 
 
-def _draw(name: str, random: np.random.Generator) -> DrawnLog | None:
+def _draw(name: str, random: np.random.Generator, chosen: dict[str, str]) -> DrawnLog | None:
     problem = PLANTS[name]()
     system = problem.plant.system
     n, m, joints = system.states, system.inputs, system.states // 2
     feedback, signal, sensors = (
-        str(random.choice(list(shares), p=list(shares.values())))
-        for shares in (FEEDBACK, SIGNALS, SENSORS)
+        chosen.get(part, str(random.choice(list(shares), p=list(shares.values()))))
+        for part, shares in {"feedback": FEEDBACK, "signal": SIGNALS, "sensors": SENSORS}.items()
     )
     flaws = tuple(flaw for flaw, share in FLAWS.items() if random.random() < share)
     delay = int(random.integers(1, 3)) * ("delay" in flaws)
@@ -96,10 +103,10 @@ def _draw(name: str, random: np.random.Generator) -> DrawnLog | None:
     if feedback == "plain" and spectral_radius(system.A) < 0.999 and random.random() < 0.5:
         feedback, K = "none", 0 * K
     seen = list(range(joints if sensors == "positions" else n))
-    if sensors == "a joint missing":
+    if "a joint missing" in sensors:
         hidden = random.integers(joints)
         seen = [state for state in seen if state % joints != hidden]
-        K[:, hidden::joints] = 0
+        K[:, hidden::joints] *= sensors == UNRECORDED
         if not np.delete(system.A[joints:, hidden], hidden).any():
             return None  # no log can show a joint that does not move the others
     closed = system.A - system.B @ K
@@ -133,21 +140,20 @@ def _draw(name: str, random: np.random.Generator) -> DrawnLog | None:
         noise /= 5  # velocities are taken from these positions
     friction = random.uniform(0.02, 0.08) * ("friction" in flaws)
     limit = random.uniform(1.5, 2.5) * np.hypot(effort, 1) if feedback == "saturated" else np.inf
-    memory = random.uniform(0.3, 0.7) * (feedback == "filtered")
-    relay = random.uniform(0.2, 0.5) * (feedback == "chattering")
+    sensed = list(range(n)) if sensors == UNRECORDED else seen
+    law = _law(feedback, system, K, size, sensed, random)
     smoothing = random.uniform(0.3, 0.7) * (sensors == "filtered velocities")
     driven = joints + np.abs(system.B[joints:] / size[joints:, None]).argmax(axis=0)
     against = friction * system.B * np.sign(system.B[driven, range(m)])
 
     y, u = np.zeros((len(w), n)), np.zeros((len(w), m))
-    x, law = np.zeros(truth.states), np.zeros(m)
+    x = np.zeros(truth.states)
     for t in range(len(w)):
         y[t] = x[:n] + noise[t]
         if sensors in ("positions", "filtered velocities"):
             rate = (y[t] - y[t - 1])[:joints] / system.dt
             y[t, joints:] = smoothing * y[t - 1, joints:] + (1 - smoothing) * rate
-        law = memory * law - (1 - memory) * (K @ y[t])
-        u[t] = np.minimum(np.maximum(law + relay * np.sign(law) + test[t], -limit), limit)
+        u[t] = np.minimum(np.maximum(law(y[t], u[t - 1]) + test[t], -limit), limit)
         push = w[t] - against @ np.sign(x[driven])
         x = truth.step(x, u[t - delay])
         x[:n] += push
@@ -161,6 +167,39 @@ def _draw(name: str, random: np.random.Generator) -> DrawnLog | None:
     return DrawnLog(
         name, feedback, signal, sensors, flaws, truth, joints, delay, seen, y[:, seen], u
     )
+
+
+def _law(
+    kind: str,
+    system: LinearSystem,
+    K: Array,
+    size: Array,
+    sensed: list[int],
+    random: np.random.Generator,
+) -> Callable[[Array, Array], Array]:
+    """Feedback of this kind around the gain K, from the readings and the last command."""
+    n, m = system.B.shape
+    memory = random.uniform(0.3, 0.7) * (kind == "filtered")
+    relay = random.uniform(0.2, 0.5) * (kind == "chattering")
+    slowest = 1 - spectral_radius(system.A - system.B @ K)
+    reset = random.uniform(0.1, 0.5) * slowest * (kind == "integrating")
+    # A Kalman filter for sensors whose noise is this share of the usual motion.
+    C, noise = np.eye(n)[sensed], size[sensed] * 10 ** random.uniform(-2, -1)
+    P = solve_discrete_are(system.A.T, C.T, system.B @ system.B.T, np.diag(noise**2))
+    L = P @ C.T @ np.linalg.inv(C @ P @ C.T + np.diag(noise**2))
+    x, before, total, filtered = np.zeros(n), np.zeros(n), np.zeros(n // 2), np.zeros(m)
+
+    def law(y: Array, last: Array) -> Array:
+        if kind == "observing":
+            predicted = system.step(x, last)
+            x[:] = predicted + L @ C @ (y - predicted)
+        else:
+            x[:], before[:] = before if kind == "late" else y, y
+        total[:] += reset * y[: n // 2]
+        filtered[:] = memory * filtered - (1 - memory) * (K @ x + K[:, : n // 2] @ total)
+        return filtered + relay * np.sign(filtered)
+
+    return law
 
 
 def _with_actuators(system: LinearSystem, random: np.random.Generator) -> LinearSystem:

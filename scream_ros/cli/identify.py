@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--config", type=Path, metavar="FILE", help="a robot file to start from; a bag needs one")
     add("--state", type=listed, metavar="A,B", help="CSV: the columns of the state")
     add("--command", type=listed, metavar="U", help="CSV: the columns of the commands")
-    add("--ignore", type=listed, default=[], metavar="A,B", help="signals that no feedback used")
+    add("--complete", action="store_true", help="the logged controller used no other sensor")
     add("--time", metavar="COLUMN", help="CSV: the column of the time (default: time or __time)")
     add("--time-unit", choices=UNITS, help="CSV: the unit of the time, where it is not evident")
     add("--dt", type=float, help="the model's period in seconds (default: the file's or the log's)")
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     given = robot.document.get("cost", {})
     Q, R = robot.Q if "Q" in given else None, robot.R if "R" in given else None
     extend = not {"sources", "joints"} & robot.document["state"].keys()
-    result = identify(log.even_runs(), robot.dt, Q, R, robot.K, missing, extend)
+    result = identify(log.even_runs(), robot.dt, Q, R, robot.K, missing, extend, args.complete)
     robot = _completed(robot, result)
     if result.validation:
         _report(result.validation.prediction, robot, picture, args.log.name)

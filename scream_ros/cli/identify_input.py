@@ -3,7 +3,6 @@
 import argparse
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,8 +47,7 @@ def read_input(args: argparse.Namespace, results: list[Path]) -> tuple[Robot, Lo
     bag = Bag(args.log, args.types)
     protect_inputs(results, bag.files)
     robot = _configured(args.config, args.dt, None)
-    check = partial(refuse_if_used, ignored=args.ignore)
-    return robot, read_log(bag, robot, args.namespace, check=check)
+    return robot, read_log(bag, robot, args.namespace, search=not args.complete)
 
 
 def _configured(path: Path, dt: float | None, default_dt: float | None) -> Robot:
@@ -81,8 +79,8 @@ def _read_csv(args: argparse.Namespace) -> tuple[Robot, Log]:
         _stream(table, time, args.state, False),
         _stream(table, time, args.command, True),
     )
-    others = _other_columns(table, time, args.state + args.command)
-    refuse_if_used(others, states, commands, args.ignore)
+    if not args.complete:
+        refuse_if_used(_other_columns(table, time, args.state + args.command), states, commands)
     period = _rounded(usual_period(np.unique(states.arrival)))
     if args.config:
         robot = _configured(args.config, args.dt, period)

@@ -179,6 +179,12 @@ class Robot:
         return found
 
     @property
+    def joints(self) -> set[str]:
+        """The names of the joints that the state reads."""
+        named = (source.joint(path) for source in self.sources for path in source.fields)
+        return {joint[0] for joint in named if joint}
+
+    @property
     def channels(self) -> list[tuple[str, Channel]]:
         """Every topic, with its section of the file."""
         others = {

@@ -40,7 +40,9 @@ def compare(
 ) -> ModelCheck:
     """Identify a model from the log, and measure it against `system` under that one's LQR gain."""
     try:
-        result = identify(sample(segments), system.dt, Q, R, missing=missing, extend=False)
+        result = identify(
+            sample(segments), system.dt, Q, R, missing=missing, extend=False, complete=True
+        )
     except ScreamError as error:
         return ModelCheck("unverifiable", str(error))
     if not (result.accepted and result.estimate and result.cost) or result.rough:

@@ -7,18 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scream_ros.arrays import Array
-from scream_ros.identification.bridging import bridge, estimate_across, interpolated, sketch_across
+from scream_ros.identification.bridging import bridge, estimate_across, sketch_across
 from scream_ros.identification.doubts import with_friction
 from scream_ros.identification.estimate import Estimate
 from scream_ros.identification.excitation import Excitation, excitation
+from scream_ros.identification.feedback import feedback_in
 from scream_ros.identification.gains import MOST, NOTICED, choose_gain, held_by, still_possible
 from scream_ros.identification.holdout import shortcoming, split
-from scream_ros.identification.laws import Law, logged_law
+from scream_ros.identification.laws import Law
 from scream_ros.identification.least_squares import least_squares
 from scream_ros.identification.model import Model, to_model
 from scream_ros.identification.order import higher_order
 from scream_ros.identification.response import Yardstick
-from scream_ros.identification.segments import Segment, length, sample, spread, unbroken
+from scream_ros.identification.segments import Segment, sample, spread, unbroken
 from scream_ros.identification.validation import LEAST_FIT, Validation, validate
 from scream_ros.identification.velocities import MIDPOINT_DELAY, Pair, differenced, midpoints
 from scream_ros.models.costs import QuadraticCost, design_cost
@@ -38,6 +39,10 @@ KEPT = {
 CONTRADICTED = (
     "the feedback in the log would not hold the model found, though it held the robot; add every "
     "signal that the controller uses to the state, or raise the test signal's amplitude"
+)
+UNRECORDED = (
+    "too few states: the commands react to something that no gain on the state accounts for; log "
+    "every sensor that the controller uses, or give --complete if it uses no other"
 )
 NARROW = (
     "the commands are too smooth to rule out a mode that the state leaves out; add a random test "
@@ -66,12 +71,14 @@ class Fit:
     Attributes:
         pairs: Each position, with its velocity.
         estimated: Those whose velocity is taken from the position; it may lie beyond the log's.
+        complete: Whether the state is known to hold every sensor that the log's feedback used.
     """
 
     segments: Sequence[Segment]
     dt: float
     pairs: list[Pair]
     estimated: list[Pair]
+    complete: bool = False
 
     def sketch(self) -> tuple[Estimate, Sequence[Segment]] | None:
         """A quick estimate, with its data; None if the log is too short for one."""
@@ -98,12 +105,16 @@ class Fit:
         Q, R = usual.Q if Q is None else Q, usual.R if R is None else R
         n, m = x.shape[1], u.shape[1]
         cost = design_cost(Q, R, n, m)
-        law = Law(np.zeros((m, n)), np.zeros((m, m))) if excited.smooth else _law(seen, x, u, K)
 
         found, fitted = estimate_across(fitted, dt)
         held = bridge(held, found)
         found = with_friction(found, sample(fitted), self._rates(found))
+        law, accounted = Law(np.zeros((m, n)), np.zeros((m, m))), True
+        if not excited.smooth:
+            law, accounted = feedback_in(seen, dt, self._timed(found), K)
         result = self._judge(found, (fitted, held), cost, law, K)
+        if result.accepted and not (accounted or self.complete):
+            result = replace(result, accepted=False, message=UNRECORDED)
         if not result.accepted and excited.smooth:
             # Steady tones in the commands look just like tones in the disturbance, whose model then
             # explains everything. Without feedback there is little bias to remove, so do without.
@@ -116,6 +127,10 @@ class Fit:
                 if prediction.fit(prediction.modelled).min() >= LEAST_FIT:
                     result = replace(rough, message=f"rough {rough.message}; {ROUGH}", rough=True)
         return replace(result, excitation=excited)
+
+    def _timed(self, fit: Estimate) -> Estimate:
+        """With the plant's own delay: midpoints are half a step late."""
+        return replace(fit, delay=max(fit.delay - MIDPOINT_DELAY * bool(self.estimated), 0))
 
     def _rates(self, found: Estimate) -> list[int]:
         """The states that are not positions, which friction may act against."""
@@ -133,7 +148,7 @@ class Fit:
     ) -> Identification:
         fitted, held = parts
         dt, samples = self.dt, max(len(x) for x, _ in self.segments)
-        found = replace(fit, delay=max(fit.delay - MIDPOINT_DELAY * bool(self.estimated), 0))
+        found = self._timed(fit)
         exact = [position for position, _ in self.estimated]
         richer = higher_order(fit, sample(fitted), exact, self._rates(fit)) if test_order else None
         possible = []
@@ -171,12 +186,3 @@ def neutral_cost(x: Array, u: Array) -> QuadraticCost:
     """The cost under which each state and each command of a log counts the same, to two digits."""
     Q, R = ([float(f"{weight:.2g}") for weight in spread(values) ** -2] for values in (x, u))
     return QuadraticCost(Q, R)
-
-
-def _law(segments: Sequence[Segment], x: Array, u: Array, K: Array | None) -> Law:
-    """The log's law, or exactly the given gain if the log agrees with that."""
-    runs = [run for run in sample(segments) if length(unbroken([run]))]
-    law = logged_law([(interpolated(states), interpolated(commands)) for states, commands in runs])
-    if K is not None and ((x @ (K - law.K).T).std(axis=0) < 0.2 * u.std(axis=0)).all():
-        return Law(K, 0 * law.memory)
-    return law

@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 from scream_ros.arrays import Array
 from scream_ros.identification.likelihood import FLOOR, VAGUE, maximise
 from scream_ros.identification.regression import WARM_UP, gram_of, plain_fit
-from scream_ros.identification.segments import Segment, pieces
+from scream_ros.identification.segments import Segment, pieces, spread
 from scream_ros.models.lqr import spectral_radius
 
 Rows = NDArray[np.intp]
-ORDER = 7  # of the filters that predict the test signal from its own past
+ORDER = 11  # of the filters that predict the test signal from its own past
 LONGEST_MEMORY = 0.98  # a law with more is an integrator, or the fit took a smooth signal for one
 ADEQUATE = 0.05  # nats per sample and input that a free predictor may gain on a law
+QUIET = 0.4  # the share of the samples, at least, in which a stepwise signal stands still
+EXACT = 0.01  # of the commands' change there
+ROUNDS = 20
 
 
 def weights(target: Array, causes: Array) -> Array:
@@ -82,6 +85,35 @@ class Law:
     def steady_gain(self) -> Array:
         """The gain without memory that agrees with this law at low frequencies."""
         return np.linalg.pinv(np.eye(len(self.K)) - self.memory) @ self.K
+
+
+def exact_law(segments: Sequence[Segment]) -> Law | None:
+    """The law that holds exactly between the steps of a stepwise signal, if there is one.
+
+    There, Δu_t = −K Δx_t + memory · Δu_{t−1}. The steps are outliers, which reweighted least
+    squares sets aside.
+    """
+    n, m = (part.shape[1] for part in segments[0])
+    rows = np.vstack([np.diff(np.hstack([u[1:], x[1:], u[:-1]]), axis=0) for x, u in segments])
+    scale = spread(rows)
+    rows = (rows / scale)[np.abs(rows / scale).max(axis=1) > 1e-6]  # at rest, any law holds
+    if len(rows) < 10 * (n + m):
+        return None
+    commands, causes = np.hsplit(rows, [m])
+    tolerances = EXACT * np.quantile(np.abs(commands), QUIET, axis=0) + 1e-9
+    slopes = np.zeros((m, n + m))
+    for own, command, tolerance in zip(slopes, commands.T, tolerances, strict=True):
+        missed = np.ones(len(rows))
+        for _ in range(ROUNDS):
+            # A step is among the causes of the row after it, which it would bend to itself.
+            worst = np.maximum(missed, np.roll(missed, 1))
+            roots = 1 / np.hypot(worst, np.quantile(missed, QUIET) + 1e-12)
+            own[:] = np.linalg.lstsq(causes * roots[:, None], command * roots, rcond=1e-10)[0]
+            missed = np.abs(command - causes @ own)
+        if not np.quantile(missed, QUIET) < tolerance:
+            return None
+    slopes *= scale[:m, None] / scale[m:] * (np.abs(slopes) > 1e-6)
+    return Law(-slopes[:, :n], slopes[:, n:])
 
 
 def logged_law(segments: Sequence[Segment]) -> Law:

@@ -29,6 +29,7 @@ def identify(
     K: Array | None = None,
     missing: Sequence[Pair] = (),
     extend: bool = True,
+    complete: bool = False,
 ) -> Identification:
     """Find a model, and judge it for the cost Q, R (by default, `neutral_cost`).
 
@@ -39,6 +40,8 @@ def identify(
         missing: The columns of a position and of its velocity, wherever no sensor gave the latter.
         extend: Where states turn out to be positions alone, add their velocities after the other
             states. Q and K fix the states, so with either such a log is refused instead.
+        complete: The states hold every sensor that the log's feedback used, so look for no other.
+            A gain K says that too.
     """
     segments = differenced(segments, missing, dt)
     if not unbroken(segments):
@@ -46,7 +49,8 @@ def identify(
     n, m = (part.shape[1] for part in segments[0])
     check_size(n, m, length(segments))
     lags = velocity_lags(segments, dt) | dict.fromkeys(missing, np.inf)
-    fit = Fit(segments, dt, [*lags], [pair for pair, lag in lags.items() if lag > LAGGING])
+    lagging = [pair for pair, lag in lags.items() if lag > LAGGING]
+    fit = Fit(segments, dt, [*lags], lagging, complete or K is not None)
     fuller, quickest = _with_velocities(fit)
     extend = extend and Q is None and K is None
     if fuller and extend and quickest > SLOW_POLE:

@@ -29,13 +29,13 @@ def between(segments: Sequence[Segment], start: int, stop: int) -> list[Segment]
     return found
 
 
-def sample(segments: Sequence[Segment]) -> Sequence[Segment]:
-    """The log, or ten stretches spread over it if it is long."""
+def sample(segments: Sequence[Segment], most: int = SAMPLE) -> Sequence[Segment]:
+    """The log, or ten stretches spread over it if it has over `most` samples."""
     total = length(segments)
-    if total <= SAMPLE:
+    if total <= most:
         return segments
     starts = (total * tenth // 10 for tenth in range(10))
-    return [run for at in starts for run in between(segments, at, at + SAMPLE // 10)]
+    return [run for at in starts for run in between(segments, at, at + most // 10)]
 
 
 def unbroken(segments: Sequence[Segment]) -> list[Segment]:

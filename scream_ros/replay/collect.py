@@ -67,9 +67,7 @@ class Collector:
 
     def collect(self, namespace: str, sort: bool = False) -> tuple[Stream, Stream, list[str]]:
         """Return the states, the commands, and notes. See `in_log_order` for `sort`."""
-        handlers, notes = self._handlers(
-            namespace or self.bag.namespace(self.robot.sources[0].topic)
-        )
+        handlers, notes = self._handlers(namespace)
         total = sum(self.bag.topics[name].count for name in handlers)
         if self.span == WHOLE and total * self._states.width > 2 * MOST_VALUES:
             raise ScreamError(f"{total:,} messages are too many: choose a part with --start, --end")
@@ -134,8 +132,7 @@ class Collector:
         self._enabled = allows_motion(reader, message, self.robot.enable_inverted)
 
     def _why(self) -> str:
-        named = [source.joint(path) for source in self.robot.sources for path in source.fields]
-        absent = sorted({joint[0] for joint in named if joint} - self._joints)
+        absent = sorted(self.robot.joints - self._joints)
         if absent and self._joints:
             return (
                 f"it lacks the joint {', '.join(absent)}; it has {', '.join(sorted(self._joints))}"

@@ -1,6 +1,6 @@
 """Whether a log's feedback used one of the signals that its state leaves out."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -13,17 +13,15 @@ MOST_SIGNALS, MOST_ROWS = 200, 10_000  # that are searched; the rows are the log
 Signal = tuple[str, Array, Array]  # a name, times and values
 
 
-def refuse_if_used(
-    signals: Iterable[Signal], states: Stream, commands: Stream, ignored: Collection[str]
-) -> None:
+def refuse_if_used(signals: Iterable[Signal], states: Stream, commands: Stream) -> None:
     """Refuse a log whose commands follow one of these signals: its gain could drop that joint."""
     middle = max(len(states.arrival) - MOST_ROWS, 0) // 2
     times, x = (each[middle:][:MOST_ROWS] for each in (states.arrival, states.values))
     names: list[str] = []
-    others, passed_over = [], {name.casefold() for name in ignored}
+    others = []
     for name, time, values in signals:
         known = np.isfinite(values) & np.isfinite(time)
-        if known.sum() > 2 and name.casefold() not in passed_over and len(names) < MOST_SIGNALS:
+        if known.sum() > 2 and len(names) < MOST_SIGNALS:
             names.append(name)
             others.append(np.interp(times, time[known], values[known]))
     if not (others and len(commands.arrival) and len(times) > 2):
@@ -34,6 +32,6 @@ def refuse_if_used(
     if found := overlooked(x, sent, np.transpose(others)):
         listed = ", ".join(dict.fromkeys(repr(names[column]) for column in found))
         raise ScreamError(
-            f"too few states: the commands also follow {listed}; add that to the state, or name "
-            "it with --ignore if the logged controller did not use it"
+            f"too few states: the commands also follow {listed}; add that to the state, or give "
+            "--complete if the logged controller used no other sensor"
         )

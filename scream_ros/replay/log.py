@@ -1,6 +1,5 @@
 """From a bag and a robot file to a `Log`."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from scream_ros.config.description import Robot
 from scream_ros.errors import ScreamError
 from scream_ros.replay.clocks import Stream
 from scream_ros.replay.collect import WHOLE, Collector
-from scream_ros.replay.left_out import Signal
+from scream_ros.replay.left_out import refuse_if_used
 from scream_ros.replay.order import Unsorted
 from scream_ros.replay.other_sensors import OtherSensors
 from scream_ros.replay.pairing import Log, pair
@@ -24,24 +23,25 @@ def read_log(
     robot: Robot,
     namespace: str = "",
     span: tuple[float, float] = WHOLE,
-    check: Callable[[list[Signal], Stream, Stream], None] | None = None,
+    search: bool = False,
 ) -> Log:
     """Return the bag's states and commands as distances from the operating point.
 
     Without a model to estimate them, the states that no sensor measured are NaN.
     `span` limits the states to those logged between two times, in seconds from the first message.
-    `check` is shown the bag's `OtherSensors`, with the states and the commands.
+    With `search`, a bag is refused if its commands follow one of its `OtherSensors`.
     """
     opened = bag if isinstance(bag, Bag) else Bag(bag)
     namespace = namespace or opened.namespace(robot.sources[0].topic)
 
     def collect(sort: bool) -> tuple[Stream, Stream, list[str]]:
-        if not check:
+        if not search:
             return Collector(opened, robot, span).collect(namespace, sort)
         others = OtherSensors(opened, robot, namespace)
         collector = Collector(opened, robot, span, others.handlers())
         states, commands, notes = collector.collect(namespace, sort)
-        check(others.signals(), replace(states, values=states.values[:, : robot.states]), commands)
+        named = replace(states, values=states.values[:, : robot.states])
+        refuse_if_used(others.signals(), named, commands)
         return states, commands, notes
 
     try:

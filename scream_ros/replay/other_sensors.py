@@ -22,8 +22,7 @@ class OtherSensors:
 
     def __init__(self, bag: Bag, robot: Robot, namespace: str) -> None:
         sources, self._bag = robot.sources, bag
-        named = (source.joint(path) for source in sources for path in source.fields)
-        self._joints = {joint[0] for joint in named if joint}
+        self._joints = robot.joints
         self._own = [bag.find(source.topic, namespace) for source in sources]
         self._prefix = full_name("", namespace).rstrip("/") + "/"
         self._series: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))

@@ -177,7 +177,7 @@ def test_a_bags_sensor_that_its_feedback_used_cannot_be_left_out(tmp_path, rows,
     command = ["identify", str(bag), "--config", str(config), "--out", str(out)]
     assert main(command) == 1 and not out.exists()
     assert f"the commands also follow '{sensor}';" in capsys.readouterr().err
-    main([*command, "--ignore", sensor])
+    main([*command, "--complete"])
     assert "also follow" not in capsys.readouterr().err
 
 

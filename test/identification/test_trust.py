@@ -12,6 +12,8 @@ from scream_ros.models.loop import Loop
 from scream_ros.models.system import LinearSystem
 from scream_ros.simulation.file import load_scenario
 
+ONE_SIDE_OF_A_FLEXIBLE_JOINT = {"sensors": "a joint missing", "feedback": "plain"}
+
 
 def open_loop(system, u, seed=0):
     x = np.zeros((len(u), system.states))
@@ -77,6 +79,13 @@ def test_position_servos_get_their_missing_order_or_are_refused():
     assert "needs the velocity of state 1" in identify(log, DT, [1], [1]).message
 
 
+def test_a_gust_does_not_take_the_place_of_a_joints_velocity():
+    log = draw_log(116, feedback="chattering", signal="signs", sensors="positions")  # two poles
+    result = identify([(log.y, log.u)], log.truth.dt)
+    assert result.model.system.states == 6
+    assert not judge(log, result).lost
+
+
 def test_a_joint_that_the_state_leaves_out_is_named():
     stiffness = np.array([[-230, 200], [70, -70.0]])
     A = np.block([[np.zeros((2, 2)), np.eye(2)], [stiffness, -np.eye(2)]])
@@ -98,13 +107,12 @@ def test_dry_friction_is_not_taken_for_damping():
 
 
 def test_a_few_steps_that_leave_room_for_a_hidden_joint_get_no_new_gain():
-    log = draw_log(474)  # a flexible joint with one side unlogged, in gusts
-    outcome = judge(log, identify([(log.y, log.u)], log.truth.dt))
-    assert log.sensors == "a joint missing" and not outcome.lost
+    log = draw_log(34, signal="steps", **ONE_SIDE_OF_A_FLEXIBLE_JOINT)
+    assert not judge(log, identify([(log.y, log.u)], log.truth.dt)).lost
 
 
 def test_a_chirp_that_leaves_every_plant_of_higher_order_open_is_refused():
-    log = draw_log(1294)  # the same joint
+    log = draw_log(174, signal="chirp", **ONE_SIDE_OF_A_FLEXIBLE_JOINT)
     assert "too smooth to rule out a mode" in identify([(log.y, log.u)], log.truth.dt).message
 
 
