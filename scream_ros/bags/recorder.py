@@ -97,7 +97,7 @@ class Recorder:
         else:
             self._note(EVENTS, now, *encode(event), sent)
             self._bag.flush()  # it may be the last thing that happens
-        trial = self._runtime.trial
+        trial = self._runtime.tuning.trial
         if trial and trial.pairs and trial.pairs[-1] is not self._pair:
             self._pair = trial.pairs[-1]
             self._note(EVENTS, now, TRIAL, trial.pairs)

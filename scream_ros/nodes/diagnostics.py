@@ -133,8 +133,8 @@ class Diagnostics:
             values |= self._of_trim(law.trim)
         if runtime.comparison:
             values["shadow"] = runtime.comparison.verdict()
-        if runtime.trial:
-            values["trial"] = runtime.trial.verdict(robot.names)
+        if trial := runtime.tuning.trial:
+            values["trial"] = trial.verdict(robot.names)
         return values
 
     def _of_trim(self, trim: RobotTrim) -> dict[str, Any]:
@@ -171,7 +171,7 @@ class Diagnostics:
         if news and news != self._news and news not in warnings and not self._reports % NEWS_EVERY:
             self._news = news
             log.info(news)
-        trial = self._runtime.trial
+        trial = self._runtime.tuning.trial
         if trial and trial.over and trial is not self._logged_trial:
             self._logged_trial = trial
             log.info(f"trial: {trial.verdict(self._design.robot.names)}")

@@ -30,9 +30,9 @@ from scream_ros.runtime.in_force import InForce
 from scream_ros.runtime.modes import Mode
 from scream_ros.runtime.others import OVERDUE, QUIET, Others
 from scream_ros.runtime.shadow import Comparison
-from scream_ros.runtime.trial import Trial, settling_time
 from scream_ros.runtime.trim_commands import TrimCommands
 from scream_ros.runtime.trim_law import nearest
+from scream_ros.runtime.tuning import Tuning
 
 TAKE_OVER_WITHIN = 30.0  # seconds
 GIVE_WAY_AFTER = 2 * QUIET  # seconds: a controller that publishes for this long keeps the robot
@@ -55,7 +55,6 @@ class Runtime:
     Attributes:
         engaged: Whether the law is to run: the node was armed, and has kept the robot since.
         trim: `commands` again, if the robot file describes trim.
-        trial: The last trial of the learned term, which may still be running.
         fault: What is latched until a `Reset`.
         gave_way: Whether we are in shadow mode because another controller has the robot.
         owes_stop: Whether the robot was released, and the safe command has yet to go out.
@@ -69,13 +68,12 @@ class Runtime:
         self.mode, self.commands = Mode.INACTIVE, self.trim or Commands(design)
         self.others = Others(identity, robot.dt)
         self.comparison: Comparison | None = None
-        self.trial: Trial | None = None
+        self.tuning = Tuning()
         self.fault: str | None = None
         self.engaged = self.gave_way = self.owes_stop = False
         self.changes = self.late = 0
         self._safety, self._enabled = robot.safety, robot.enable is None
         self._states, self._in_force = Freshness(robot.safety), InForce(robot.dt)
-        self._tuning = events.Tune(0.0, False, None)
         self._sample: events.Sample | None = None  # one that waits for its answer
         self._now = self._listen_until = -math.inf
         self._deadline = math.inf  # of standing by, of waiting for a rival to stop, or of idling
@@ -223,7 +221,7 @@ class Runtime:
         self.mode, self._started, self._deadline = mode, False, math.inf
         if mode is Mode.STOPPED and (trim := self.design.robot.trim):
             self._deadline = self._now + trim.release_after
-        self._stop_trial(at_once=True)  # the law fades in when it runs again
+        self.tuning.stop_trial(self.design.law, at_once=True)  # it fades in when it runs again
         if mode.armed and mode is not Mode.WAITING:
             if not self._commanded and not self._in_force.recent(self._now):
                 self._in_force.forget()
@@ -245,9 +243,8 @@ class Runtime:
         self._sample = None
         self.commands.finish(sample.row)
         self.changes += self.mode is not Mode.PASSING
-        if self.trial and not self.trial.over:
-            self.trial.count(*self.error_and_cost())
-            self.design.law.tune(self._tuning.frozen, self.trial.authority)
+        if self.tuning.running:
+            self.tuning.count(self.design.law, *self.error_and_cost())
 
     def _stop(self) -> None:
         """Send the safe command. Unless the enable topic asked for it, call the robot's stop."""
@@ -422,43 +419,30 @@ class Runtime:
 
     def _on_forget(self, event: events.Forget) -> str:
         self.design.law.forget()
-        self._stop_trial()
+        self.tuning.stop_trial(self.design.law)
         self.changes += 1
         if self.comparison:
             self._compare()
         return "forgot what was learned"
 
-    def _on_tune(self, tuning: events.Tune) -> None:
-        self._tuning = tuning
-        authority = tuning.authority
-        if self.trial and not self.trial.over:
-            self.trial.stop(authority)
-            authority = self.trial.authority
-        self.design.law.tune(tuning.frozen, authority)
+    def _on_tune(self, asked: events.Tune) -> None:
+        self.tuning.set(self.design.law, asked)
         if self.comparison:
-            self.comparison.tune(tuning.frozen, tuning.authority)
+            self.comparison.tune(asked.frozen, asked.authority)
 
     def _on_start_trial(self, event: events.StartTrial) -> str:
         robot, _, law, _ = self.design
-        if self.trial and not self.trial.over:
-            return self.trial.verdict(robot.names)
+        if trial := self.tuning.running:
+            return trial.verdict(robot.names)
         if not (self.mode is Mode.RUNNING and law.learner):
             raise ScreamError("a trial needs the node to be armed and controlling")
-        if not law.learner.status().fade > 0:
-            raise ScreamError(f"no learned term is in use: {law.learner.status().reason}")
-        settling = settling_time(law.controller.feedback) if law.controller else 0.0
-        self.trial = Trial(robot.dt, settling, law.learner.authority, round(event.time * 1e6))
-        return f"trial started: the result is in /diagnostics in {self.trial.seconds_left:.0f} s"
-
-    def _stop_trial(self, at_once: bool = False) -> None:
-        if self.trial and not self.trial.over:
-            self.trial.stop(at_once=at_once)
-            self.design.law.tune(self._tuning.frozen, self.trial.authority)
+        trial = self.tuning.start_trial(law, robot.dt, round(event.time * 1e6))
+        return f"trial started: the result is in /diagnostics in {trial.seconds_left:.0f} s"
 
     def _on_model_found(self, event: events.ModelFound) -> None:
         self._started, self._sample = self._started and self.mode is Mode.RUNNING, None
         self.commands.hand_over(event.design, self._started)
-        self._on_tune(self._tuning)
+        self._on_tune(self.tuning.asked)
 
     # Taking the robot, and letting it go.
 

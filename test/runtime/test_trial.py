@@ -60,9 +60,9 @@ def test_a_trial_measures_the_true_saving_without_a_jolt():
     without = fly(plain, np.zeros(4), for_(1500))[1][-1047:].mean()
     before, costs = fly(played, x, for_(2500))
     assert "trial started" in played.post(events.StartTrial)
-    trial = played.runtime.trial
+    trial = played.runtime.tuning.trial
     during, _ = fly(played, x, lambda: len(trial.pairs) < 4)
-    assert "s to go" in played.post(events.StartTrial) and played.runtime.trial is trial
+    assert "s to go" in played.post(events.StartTrial) and played.runtime.tuning.trial is trial
     assert saving_of(trial.pairs).share == pytest.approx(
         1 - costs[-1047:].mean() / without, abs=0.03
     )
@@ -81,7 +81,7 @@ def test_an_operator_ends_a_trial_and_the_authority_comes_back(event):
     if event[0] is not events.Disarm:
         assert played.controller.authority == 0
         fly(played, x, for_(101))
-    assert (played.runtime.trial.over, played.controller.authority) == (True, 0.8)
+    assert (played.runtime.tuning.trial.over, played.controller.authority) == (True, 0.8)
 
 
 def test_a_trial_needs_the_robot():
