@@ -170,9 +170,7 @@ class Robot:
         A field's name tells if it can. Otherwise a position is a state that integrates another,
         or any state of a robot whose commands are positions.
         """
-        integrates = np.abs(self.system.A / self.dt - 1) < 0.2
-        np.fill_diagonal(integrates, False)
-        found = np.asarray(integrates.any(axis=1) | self.safety.repeats_last)
+        found = np.asarray(self.system.integrates().any(axis=1) | self.safety.repeats_last)
         for index, path in enumerate(path for source in self.sources for path in source.fields):
             if (named := is_position(path)) is not None:
                 found[index] = named

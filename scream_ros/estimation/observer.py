@@ -147,8 +147,7 @@ class Differences:
 def _bank(system: LinearSystem, noise: Array, size: Array, positions: Array) -> KalmanBank:
     A, B, n = system.A, system.B, system.states
     # A force moves a position only through its velocity; else no velocity could be inferred.
-    integrates = np.abs(A / system.dt - 1) < 0.2
-    forced = np.sum(integrates & np.isinf(noise) & ~np.eye(n, dtype=bool), axis=1) == 0
+    forced = np.sum(system.integrates() & np.isinf(noise), axis=1) == 0
     forced[positions] = False
     E = ((np.eye(n) + A) / 2)[:, forced]
     E = E[:, E.any(axis=0)]

@@ -12,6 +12,7 @@ not, the scatter of G still shows which such plants the log cannot rule out.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,11 +52,18 @@ class HigherOrder:
         own, filters = np.vstack([pick[:size], pick[-m:]]), pick[size:-m]
         known = np.vstack([loop.sent[m * self.lag :][:m] @ own, pick[:n]])
         residual = slopes[:, n:] @ np.vstack([known, filters])
-        shift, inject = bank_equations(POLES[: self.order])
-        F, G = (np.kron(part, np.eye(2 * n + m)) for part in (shift, inject[:, None]))
+        F, G = _bank(self.order, 2 * n + m)
         step = np.vstack([loop.step @ own, F @ filters + G @ np.vstack([residual, known])])
         step[:n] += residual
         return Loop(step, loop.sent @ own)
+
+
+@lru_cache(4)
+def _bank(order: int, signals: int) -> tuple[Array, Array]:
+    """F and G of φ' = F φ + G s, for so many signals s."""
+    shift, inject = bank_equations(POLES[:order])
+    F, G = (np.kron(part, np.eye(signals)).astype(float) for part in (shift, inject[:, None]))
+    return F, G
 
 
 def higher_order(

@@ -1,7 +1,7 @@
 """The plant's model."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import expm
 
 from scream_ros.arrays import Array, matrix
@@ -31,6 +31,10 @@ class LinearSystem:
     def step(self, x: Array, u: Array) -> Array:
         """Return A x + B u, for one state and input or for rows of them."""
         return x.dot(self.A.T) + u.dot(self.B.T)
+
+    def integrates(self, tolerance: float = 0.2) -> NDArray[np.bool_]:
+        """Whether state i is the integral of state j, as a position is of its velocity."""
+        return (np.abs(self.A / self.dt - 1) < tolerance) & ~np.eye(self.states, dtype=bool)
 
     @classmethod
     def from_continuous(cls, A: ArrayLike, B: ArrayLike, dt: float) -> "LinearSystem":

@@ -31,7 +31,7 @@ def wrong_plants(system: LinearSystem) -> dict[str, LinearSystem]:
     other axis alone, as a wrong mass or length would. A velocity still moves its position exactly.
     """
     identity = np.eye(system.states)
-    integrates = (np.abs(system.A / system.dt - 1) < 0.05) & (identity == 0)
+    integrates = system.integrates(0.05)
     exact = identity + system.dt * integrates
     driven = ~integrates.any(axis=1)
     axis = np.cumsum(driven) - 1

@@ -1,5 +1,7 @@
 """Bounds on the size and the slew of a command, which only the learned term gives way to."""
 
+from functools import cached_property
+
 import numpy as np
 
 from scream_ros.arrays import Array
@@ -16,7 +18,10 @@ class Bounds:
 
     def __init__(self, lower: Array, upper: Array, change: Array) -> None:
         self._lower, self._upper, self._change = lower, upper, change
-        self._ends = list(zip(lower.tolist(), upper.tolist(), change.tolist()))
+
+    @cached_property
+    def _ends(self) -> list[tuple[float, float, float]]:
+        return list(zip(self._lower.tolist(), self._upper.tolist(), self._change.tolist()))
 
     def hold_for(self, now: Array, before: Array) -> bool:
         """Say whether a whole command meets them. On floats this is quick, while it waits."""
