@@ -45,13 +45,14 @@ class Reaction:
         self._evidence = min(MOST_EVIDENCE / samples, 1) if samples > 5 * regressors else 0
 
     def follows(self, law: Law) -> bool:
-        """Whether this very law accounts for it."""
+        """Whether this very law accounts for the commands' reaction to the plant."""
         rests = self._u + law.K @ self._x - law.memory @ np.roll(self._u, 1, axis=1)
         return self._independent(rests, self._x[:0])
 
     def follows_some_gain(self, near: Law) -> bool:
-        """Whether any gain does."""
-        return self._independent(self._u + near.steady_gain @ self._x, self._x)
+        """Whether any gain does, on the last two states: a controller may act a step late."""
+        free = np.vstack([self._x, np.diff(self._x, prepend=self._x[:, :1])])
+        return self._independent(self._u + near.steady_gain @ self._x, free)
 
     def _independent(self, rests: Array, free: Array) -> bool:
         """Hansen's test of each rest, less whichever sum of the `free` signals suits it best."""
