@@ -68,8 +68,9 @@ class Reaction:
         return not (freedom and chdtrc(freedom, statistic * self._evidence) < CHANCE)
 
 
-def _basis(rows: Array, least: float = 1e-6) -> Array:
-    """Orthonormal rows that span these, whatever their units."""
-    sizes = np.linalg.norm(rows, axis=1, keepdims=True) + TINY
-    _, strengths, axes = np.linalg.svd(rows / sizes, full_matrices=False)
-    return np.asarray(axes[strengths > least])
+def _basis(rows: Array, least: float = 1e-5) -> Array:
+    """Orthonormal rows that span these, whatever their units, less the directions below `least`."""
+    rows = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + TINY)
+    powers, axes = np.linalg.eigh(rows @ rows.T)
+    kept = powers > least**2
+    return np.asarray((axes[:, kept] / np.sqrt(powers[kept])).T @ rows)
