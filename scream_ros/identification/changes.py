@@ -25,14 +25,17 @@ def cut_at_changes(
 ) -> list[Segment]:
     """The regression's runs, cut where the residual of Θ (in the log's units) is a surprise."""
     n = regression.states
-    threshold = chdtri(n * ORDER, 0.01 / regression.samples)
     runs: list[Segment] = []
     for (x, u), rows in zip(regression.segments, regression.rows(lags, pole), strict=True):
         cuts: list[int] = []
         if len(rows) > max(3 * APART, 5 * n * order):
             residual = (rows[:, :n] - rows[:, n:] @ theta.T) / spread(rows[:, :n])
+            news = _innovation(residual, order)
+            # A state that follows its equation exactly, as a differenced one does, has no freedom.
+            freedom = ORDER * max(news.var(axis=0).sum(), 1)
+            threshold = chdtri(freedom, 0.01 / regression.samples)
             # The filters are orthonormal, so run backwards they give what a restart would gain.
-            ahead = filter_bank(_innovation(residual, order)[::-1], ORDER)[::-1, 1:]
+            ahead = filter_bank(news[::-1], ORDER)[::-1, 1:]
             peaks, _ = find_peaks(np.sum(ahead**2, (1, 2)), height=threshold, distance=APART)
             cuts = list(peaks + regression.reach // 2)  # the samples lost then straddle the change
         runs += zip(np.split(x, cuts), np.split(u, cuts), strict=True)

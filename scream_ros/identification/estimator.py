@@ -77,15 +77,19 @@ def _fit(
             theta = _cautious(gram, theta, samples)
         point, score = shrink(gram, maximise(gram, theta, vague), samples)
         # Akaike's criterion, which errs on the side of many filters: too few leave a bias.
-        fits.append((score + n * regression.unknowns(order), order, pole, point, units))
-        fits.sort(key=lambda fit: fit[0])
+        score += n * regression.unknowns(order)
+        if not any(fit[1:3] == (order, pole) and abs(fit[0] - score) < SAME for fit in fits):
+            fits.append((score, order, pole, point, units))
+            fits.sort(key=lambda fit: fit[0])
 
     def best() -> Array:
         return fits[0][3].theta * fits[0][4]
 
     # The likelihood has several peaks, as a tone can pass for one of the plant's own modes.
     *smaller, largest = regression.orders
-    attempt(largest, pole, guess)
+    attempt(largest, pole, None)
+    if guess is not None:
+        attempt(largest, pole, guess)
     attempt(largest, pole, None, cautious=True)
     for order in reversed(smaller):
         attempt(order, pole, best())
@@ -94,8 +98,6 @@ def _fit(
     if plainer := [fit for fit in fits if fit[1] < fits[0][1]]:
         # Fewer filters cannot take one of the plant's modes for the disturbance.
         attempt(fits[0][1], pole, plainer[0][3].theta * plainer[0][4])
-        if fits[1][0] < fits[0][0] + SAME:
-            del fits[1]
     if fits[0][1] < largest:
         attempt(fits[0][1], pole, None, cautious=True)
     for step in (0.3, 0.2, 0.1, 0.05, 0.03, 0.015) if pole else ():
