@@ -127,7 +127,7 @@ def test_states_that_waited_out_a_hang_are_not_obeyed(ros):
     ros.spin(1.5)
     robot.commands.clear()
     robot.child.signal(signal.SIGCONT)
-    assert robot.values()["late samples"] != "0"
+    robot.diagnosed(lambda status: values_of(status)["late samples"] != "0")
     robot.until_safe()
     assert {message.data[0] for message in robot.commands} == {SAFE}
 
