@@ -24,7 +24,7 @@ from scream_ros.models.filter_bank import bank_outputs
 
 STATE_LAGS, SIGNAL_LAGS = 4, 12
 FILTERS, SLOWEST = 4, 0.5  # how many, and the longest time constant in seconds
-CHANCE = 1e-3  # that a gain which is right fails the test
+CHANCE = 1e-3  # of failing the test, for a gain that is right
 
 
 class Reaction:
@@ -61,7 +61,8 @@ class Reaction:
             signal = Arx(free[:0], rest[None], self._valid, self._dt, (SIGNAL_LAGS, 0))
             news = signal.refit()[0]
             Z = _basis(signal.unexplained(self._instruments))
-            whiten = np.linalg.inv(np.linalg.cholesky((Z * (news**2 + TINY)) @ Z.T)) @ Z
+            variances = news**2 + 1e-9 * news.var() + TINY  # White's, as steps are rare and large
+            whiten = np.linalg.solve(np.linalg.cholesky((Z * variances) @ Z.T), Z)
             moments, absorbed = whiten @ news, _basis(signal.whitened(free) @ whiten.T)
             statistic += moments @ moments - np.sum((absorbed @ moments) ** 2)
             freedom += len(moments) - len(absorbed)
