@@ -9,6 +9,7 @@ the probe: only the states and the commands sent.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from scream_ros.arrays import Array
 from scream_ros.identification.changes import cut_at_changes
 from scream_ros.identification.estimate import Estimate, from_peak
 from scream_ros.identification.likelihood import VAGUE, Point, maximise, shrink
-from scream_ros.identification.regression import Regression, plain_fit
+from scream_ros.identification.regression import ORDERS, Regression, plain_fit
 from scream_ros.identification.segments import Segment, longest_delay
 from scream_ros.identification.timing import find_delay, find_lagging, swapped
 
@@ -70,8 +71,12 @@ def _fit(
     vague = np.full(n * (n + regression.inputs * len(lags)), VAGUE / samples)
     fits: list[tuple[float, int, float, Point, Array]] = []
 
+    @lru_cache(len(ORDERS) + 1)
+    def moments(order: int, pole: float) -> tuple[Array, Array]:
+        return regression.gram(lags, order, pole)
+
     def attempt(order: int, pole: float, start: Array | None, cautious: bool = False) -> None:
-        gram, units = regression.gram(lags, order, pole)
+        gram, units = moments(order, pole)
         theta = plain_fit(gram, n) if start is None else start / units
         if cautious:
             theta = _cautious(gram, theta, samples)

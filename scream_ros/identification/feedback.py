@@ -18,9 +18,9 @@ AGREES = 0.2  # of a command's deviation: how far a given gain may be from the l
 
 
 def feedback_in(
-    segments: Sequence[Segment], dt: float, found: Estimate, K: Array | None
+    segments: Sequence[Segment], dt: float, found: Estimate, K: Array | None, complete: bool
 ) -> tuple[Law, bool]:
-    """Return the law, and whether a gain on the state accounts for all the feedback.
+    """Return the law, and whether the state accounts for the feedback, as a `complete` one does.
 
     An exact law comes first. It misses a relay's part, so it must also hold the plant `found` and
     leave no reaction to it. Otherwise the law is the most likely one, or exactly the given gain if
@@ -35,8 +35,9 @@ def feedback_in(
     else:
         runs = [run for run in sample(segments) if length(unbroken([run]))]
         law = logged_law([(interpolated(x), interpolated(u)) for x, u in runs])
-        accounted = reaction.follows_some_gain(law)
-    x, u = (np.vstack(parts) for parts in zip(*unbroken(sample(segments)), strict=True))
-    if K is not None and ((x @ (K - law.K).T).std(axis=0) < AGREES * u.std(axis=0)).all():
-        law = Law(K, 0 * law.memory)
+        accounted = complete or reaction.follows_some_gain(law)
+    if K is not None:
+        x, u = (np.vstack(parts) for parts in zip(*unbroken(sample(segments)), strict=True))
+        if ((x @ (K - law.K).T).std(axis=0) < AGREES * u.std(axis=0)).all():
+            law = Law(K, 0 * law.memory)
     return law, accounted

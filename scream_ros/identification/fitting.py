@@ -111,9 +111,9 @@ class Fit:
         found = with_friction(found, sample(fitted), self._rates(found))
         law, accounted = Law(np.zeros((m, n)), np.zeros((m, m))), True
         if not excited.smooth:
-            law, accounted = feedback_in(seen, dt, self._timed(found), K)
+            law, accounted = feedback_in(seen, dt, self._timed(found), K, self.complete)
         result = self._judge(found, (fitted, held), cost, law, K)
-        if result.accepted and not (accounted or self.complete):
+        if result.accepted and not accounted:
             result = replace(result, accepted=False, message=UNRECORDED)
         if not result.accepted and excited.smooth:
             # Steady tones in the commands look just like tones in the disturbance, whose model then
