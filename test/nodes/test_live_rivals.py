@@ -121,13 +121,17 @@ def test_a_hung_controller_does_not_interrupt_its_successor(ros, ended):
 def test_states_that_waited_out_a_hang_are_not_obeyed(ros):
     robot = LiveRobot(ros, {**LQR, "safety.stale_after": 0.5, "safety.watchdog_after": 1000})
     ros.until(lambda: robot.step(np.zeros(4)) == 0)
-    robot.child.signal(signal.SIGSTOP)
-    for _ in range(10):
-        robot.send(robot.message([0, 0.4, 0, 0]))
-    ros.spin(1.5)
-    robot.commands.clear()
-    robot.child.signal(signal.SIGCONT)
-    robot.diagnosed(lambda status: values_of(status)["late samples"] != "0")
+    for attempt in range(5):  # best-effort states may never reach a suspended process
+        robot.child.signal(signal.SIGSTOP)
+        for _ in range(10):
+            robot.send(robot.message([0, 0.4, 0, 0]))
+        ros.spin(1.5)
+        if not attempt:
+            robot.commands.clear()
+        robot.child.signal(signal.SIGCONT)
+        if (late := robot.values()["late samples"]) != "0":
+            break
+    assert late != "0"
     robot.until_safe()
     assert {message.data[0] for message in robot.commands} == {SAFE}
 
